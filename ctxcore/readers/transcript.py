@@ -1,0 +1,129 @@
+"""Plain transcripts: a message list, a request body, a message a line, a conversation a line.
+
+A transcript does not show what was sent, so its window is assumed only to grow.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ctxcore.dialects import MessageReader, is_message, read_preamble, read_tools, read_usage
+from ctxcore.dialects.fields import Json, array, as_text, obj, string
+from ctxcore.dialects.messages import role_of
+from ctxcore.model import Recorder, Thread
+from ctxcore.readers.records import Record, Warnings
+
+_MESSAGE_LISTS = ("messages", "traj", "conversation_history")
+_ANTHROPIC_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "image")
+
+
+def claims_anthropic(sample: list[Record]) -> bool:
+    return _claims(sample) and any(map(_looks_anthropic, _bodies(sample)))
+
+
+def claims_openai(sample: list[Record]) -> bool:
+    return _claims(sample) and not any(map(_looks_anthropic, _bodies(sample)))
+
+
+def read(records: Iterable[Record], warnings: Warnings) -> list[Thread]:
+    conversations: list[_Conversation] = []
+    loose: _Conversation | None = None
+    for record in records:
+        for body in _split(record.value):
+            if is_message(body):
+                if loose is None:
+                    conversations.append(loose := _Conversation(warnings))
+                loose.add(body, record.line_of(body))
+            elif _messages_of(body):
+                conversations.append(_Conversation(warnings).add_request(body, record))
+            elif body.get("_type") != "metadata":
+                warnings.unknown(record.line_of(body), string(body.get("type") or body.get("role")))
+    return [
+        conversation.finish("main" if len(conversations) == 1 else f"conversation {number}")
+        for number, conversation in enumerate(conversations, 1)
+    ]
+
+
+class _Conversation:
+    def __init__(self, warnings: Warnings) -> None:
+        self._warnings = warnings
+        self._recorder = Recorder()
+        self._reader = MessageReader()
+        self._model: str | None = None
+        self._last_reply: list[object] | None = None
+        self._last_line = 1
+
+    def add_request(self, body: Json, record: Record) -> "_Conversation":
+        line = record.line_of(body)
+        self._model = string(body.get("model")) or None
+        tools = array(body.get("tools")) or array(body.get("functions"))
+        definitions = read_tools([(obj(tool), record.line_of(tool)) for tool in tools])
+        self._recorder.swap(line, (), [*read_preamble(body, line), *definitions])
+        for message in _messages_of(body):
+            self.add(obj(message), record.line_of(message))
+        # A stored completion holds the reply and its usage beside the request.
+        for choice in array(body.get("choices"))[:1]:
+            reply = obj(obj(choice).get("message"))
+            self.add(reply | {"usage": body.get("usage")}, record.line_of(reply))
+        return self
+
+    def add(self, message: Json, line: int) -> None:
+        if not is_message(message):
+            self._warnings.unknown(line, string(message.get("role") or message.get("type")))
+            return
+        blocks = self._reader.read(message, line)
+        if role_of(message) == "assistant":
+            usage = read_usage(message.get("usage"))
+            # Consecutive assistant messages are one call unless their author, id or usage differs.
+            reply = [message.get("name"), message.get("id"), usage]
+            if reply != self._last_reply and (blocks or usage):
+                self._model = string(message.get("model")) or self._model
+                self._recorder.call(line, usage, self._model)
+                self._last_reply = reply
+        elif blocks:
+            self._last_reply = None
+        self._recorder.append(blocks)
+        self._last_line = line
+
+    def finish(self, name: str) -> Thread:
+        if self._last_reply is None and self._recorder.places:
+            self._recorder.call(self._last_line, model=self._model, pending=True)
+        return self._recorder.finish(name, "assumed")
+
+
+def _split(value: Any) -> list[Json]:
+    """A record as bodies: each is a message, or an object around a message list."""
+    if not isinstance(value, list):
+        return [obj(value)]
+    members = array(value)
+    if any(map(is_message, members)):
+        return [{"messages": members}]
+    return [{"messages": member} if array(member) else obj(member) for member in members]
+
+
+def _messages_of(body: Json) -> list[Any]:
+    lists = (array(body.get(key)) for key in _MESSAGE_LISTS)
+    return next((members for members in lists if any(map(is_message, members))), [])
+
+
+def _bodies(sample: list[Record]) -> Iterator[Json]:
+    return (body for record in sample for body in _split(record.value))
+
+
+def _claims(sample: list[Record]) -> bool:
+    return any(is_message(body) or _messages_of(body) for body in _bodies(sample))
+
+
+def _looks_anthropic(body: Json) -> bool:
+    messages = [obj(message) for message in _messages_of(body) or [body]]
+    if any(message.get("tool_calls") or role_of(message) == "tool" for message in messages):
+        return False
+    parts = (obj(part) for message in messages for part in array(message.get("content")))
+    return (
+        bool(body.get("system"))
+        or any("input_schema" in obj(tool) for tool in array(body.get("tools")))
+        or any(part.get("type") in _ANTHROPIC_PARTS for part in parts)
+        or (
+            as_text(body.get("model")).startswith("claude")
+            and not any(role_of(message) == "system" for message in messages)
+        )
+    )
