@@ -38,7 +38,7 @@ LAYERS: dict[str, tuple[Section, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Block:
     """A message's text, a tool call, a result, a tool definition, a summary or an image.
 

@@ -97,6 +97,8 @@ class Thread:
     model: str | None = None
     limit_tokens: int | None = None
     """The model's input limit, where the log states it."""
+    starts_midway: bool = False
+    """Whether the log opens after the conversation began."""
     tokens: Mapping[Block, int] = field(default_factory=dict[Block, int])
     """Each block's size with its framing, in the provider's tokens."""
     calibration: Calibration | None = None

@@ -70,6 +70,8 @@ class _Rollout:
         self._limit_tokens: int | None = None
         self._output_bytes: int | None = None
         self._setup: dict[str, list[Block]] = {}
+        self._instructions: dict[str, Block] = {}
+        self._compacted: set[Block] = set()
         self._user_turns: list[Mark] = []
         self._in_turn = False
         self._line = 1
@@ -132,7 +134,11 @@ class _Rollout:
         self._flush()
         if any(block.is_input for block in blocks):
             self._user_turns.append(self._recorder.mark())
-        self._recorder.append(map(self._as_sent, blocks))
+        for block in map(self._as_sent, blocks):
+            if self._is_reinjected(block):
+                self._recorder.add(block)
+            else:
+                self._recorder.append([block])
 
     def compact(self, payload: Json, line: int) -> None:
         self._flush()
@@ -154,6 +160,7 @@ class _Rollout:
         kept = set(new)
         left = [block for block in history if block not in kept]
         recorder.cut("compaction", line, left, entered, automatic=self._in_turn)
+        self._compacted.update(block for block in left if block.kind == "system")
         for block in new:
             recorder.move(block)
         if not history:
@@ -192,6 +199,13 @@ class _Rollout:
             if block.kind == "thinking" and unsized is not None:
                 reply.blocks[index], unsized = replace(block, hidden_tokens=unsized), 0
         self._recorder.append(reply.blocks)
+
+    def _is_reinjected(self, block: Block) -> bool:
+        """Whether it restates instructions that a compaction removed, which a replay still has."""
+        if block.kind != "system":
+            return False
+        earlier = self._instructions.setdefault(block.text.partition("\n")[0], block)
+        return earlier in self._compacted and earlier not in self._recorder.places
 
     def _as_sent(self, block: Block) -> Block:
         """The log holds a tool's whole output; the model got its two ends."""

@@ -1,5 +1,7 @@
 """Walks an agent's tree from call to call, recording how the window changes."""
 
+from dataclasses import replace
+
 from ctxcore.model import Block, Mark, Recorder, Thread
 from ctxcore.readers.claude_code.tree import Boundary, Reply, Row, Tree
 
@@ -18,7 +20,7 @@ def record_thread(tree: Tree) -> Thread:
         path.go_to(tree.last, tree.last.line)
         if path.recorder.places:
             path.recorder.call(tree.last.line, pending=True)
-    return path.recorder.finish(tree.name, "recorded")
+    return replace(path.recorder.finish(tree.name, "recorded"), starts_midway=tree.starts_midway)
 
 
 class _Path:
