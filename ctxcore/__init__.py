@@ -1,4 +1,4 @@
-"""Context Inspector: what an agent's model saw at each call, what was cut, and what would keep it."""
+"""What an agent's model saw at each call, what was cut, and which policy would have kept it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

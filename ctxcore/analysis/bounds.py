@@ -23,8 +23,10 @@ def limits(
 
 
 def budget_reports(
-    calls: list[CallReport], policy: Policy, limit: int | None, usable: int | None
+    thread: Thread, calls: list[CallReport], policy: Policy, limit: int | None, usable: int | None
 ) -> list[BudgetReport]:
+    has_calls = any(block.kind == "tool_call" for block in thread.blocks)
+    unknown = {"system", "tool_definitions"} if has_calls else {"system"}
     room = usable or (limit and limit * (1 - policy.output_share))
     reports: list[BudgetReport] = []
     for budget, share in policy.shares().items():
@@ -36,7 +38,7 @@ def budget_reports(
                 sections=budget.sections,
                 share=share,
                 budget_tokens=round(share * (room or peak.input_tokens)),
-                peak_tokens=max(used),
+                peak_tokens=max(used) or (None if unknown.issuperset(budget.sections) else 0),
                 peak_call=peak.number,
             )
         )

@@ -16,10 +16,11 @@ from ctxcore.analysis.report import (
 from ctxcore.policy import Policy
 
 # Calibration errs by a few percent, and a short request by some dozens of tokens.
-_SAW_LESS_SHARE = 0.10
+_SAW_LESS_SHARE = 0.05
 _SAW_LESS_TOKENS = 500
 # Tool definitions are a problem where they take this much of the room, or of the largest input.
 _HOG_SHARE = 0.40
+_HEADLINE_CHARS = 100
 # A ratio over a window smaller than this says nothing.
 _SMALL_WINDOW_TOKENS = 2_000
 
@@ -33,8 +34,8 @@ def find(report: ThreadReport, policy: Policy) -> list[Finding]:
     found = [
         *_overflow(report),
         *_rules_lost(report, "gone"),
-        *_silent_cuts(report),
         *_rules_lost(report, "unsure"),
+        *_silent_cuts(report),
         *_window_hog(report),
         *_noisy(report),
         *_over_budget(report, policy),
@@ -49,7 +50,7 @@ def verdict(report: ThreadReport) -> str:
     if report.windows == "assumed":
         opening = (
             "This transcript does not show what was sent; uncut, it reaches "
-            f"{peak.input_tokens:,} tokens at call {peak.number}"
+            f"{peak.input_tokens:,} tokens"
         )
         return (
             f"{opening}, and {worst.title[0].lower()}{worst.title[1:]}" if worst else f"{opening}."
@@ -61,12 +62,12 @@ def verdict(report: ThreadReport) -> str:
     if present < total:
         rules = f"{present} of {count_of(total, 'rule')} can be found in the last window"
         return f"No loss is shown, but only {rules}."
-    rules = {0: "no rule was found to follow", 1: "the one rule is still in the window"}.get(
+    rules = {0: "no sentence reads as a rule", 1: "the one rule is still in the window"}.get(
         total, f"{'both' if total == 2 else f'all {total}'} rules are still in the window"
     )
     size = f"the input peaked at {peak.input_tokens:,} tokens"
     if cuts:
-        return f"After {count_of(cuts, 'cut')}, {rules}, and {size}."
+        return f"No loss of a rule shows in {count_of(cuts, 'cut')}: {rules}, and {size}."
     return f"This session looks healthy: nothing was cut, {rules}, and {size}."
 
 
@@ -82,11 +83,13 @@ def _rules_lost(report: ThreadReport, state: RuleState) -> Iterator[Finding]:
                 and (not before or before.state != "gone")
             ):
                 lost[after.call].append(rule)
-    for call, rules in sorted(lost.items(), key=lambda item: not any(r.given for r in item[1])):
+    for call, rules in sorted(lost.items(), key=lambda item: _weight(item[1]), reverse=True):
         cut = _cut_at(report, call)
         if not cut:
             continue
-        subject = quoted(rules[0].text)
+        subject = quoted(
+            min(rules, key=lambda r: (not r.given, len(r.text) > _HEADLINE_CHARS)).text
+        )
         if len(rules) > 1:
             subject += f" and {count_of(len(rules) - 1, 'more rule')}"
         where = f"the {cut_name(cut.kind)} before call {call}"
@@ -97,9 +100,16 @@ def _rules_lost(report: ThreadReport, state: RuleState) -> Iterator[Finding]:
             lines=[*dict.fromkeys(rule.line for rule in rules if rule.line), cut.line],
             title=f"{subject} left the window at {where}."
             if state == "gone"
-            else f"The exact words of {subject} left at {where}; whether the sense survived is unsure.",
+            else (
+                f"The exact words of {subject} left at {where}; "
+                "whether the sense survived is unsure."
+            ),
             fix="Pin the rule, or use a policy that keeps the user's words.",
         )
+
+
+def _weight(rules: list[RuleReport]) -> tuple[int, int]:
+    return sum(rule.given for rule in rules), len(rules)
 
 
 def _cut_at(report: ThreadReport, call: int) -> CutReport | None:
@@ -110,7 +120,10 @@ def _cut_at(report: ThreadReport, call: int) -> CutReport | None:
 def _overflow(report: ThreadReport) -> Iterator[Finding]:
     limit = report.limit_tokens
     if over := [call for call in report.calls if call.overflow]:
-        title = f"The policy cannot fit {count_of(len(over), 'call')}, the first at call {over[0].number}."
+        title = (
+            f"The policy cannot fit {count_of(len(over), 'call')}, "
+            f"the first at call {over[0].number}."
+        )
         fix = over[0].overflow or ""
     elif report.windows == "assumed" and limit and report.peak.input_tokens > limit:
         over = [call for call in report.calls if call.input_tokens > limit]
@@ -129,27 +142,20 @@ def _overflow(report: ThreadReport) -> Iterator[Finding]:
 
 
 def _silent_cuts(report: ThreadReport) -> Iterator[Finding]:
-    short = [c for c in report.calls if saw_less(c.unlogged_tokens, c.logged_tokens)]
-    titles = [
-        (
-            c.number,
-            c.line,
-            f"At call {c.number} the provider counted {-c.unlogged_tokens:,} tokens fewer than the log holds.",
-        )
-        for c in short[:1]
-    ] or [
-        (
-            cut.call,
-            cut.line,
-            f"The input fell by {cut.tokens:,} tokens at call {cut.call}, and the log does not say why.",
-        )
-        for cut in report.cuts
+    titles = {
+        cut.call: f"The input fell by {cut.tokens:,} tokens at call {cut.call}, "
+        "and the log does not say why."
+        for cut in sorted(report.cuts, key=lambda cut: -cut.tokens)
         if cut.kind == "unexplained"
-    ]
-    for call, line, title in titles:
-        fix = (
-            "Check the server's own limit, and whether the harness clears text without logging it."
-        )
+    }
+    if short := next(
+        (c for c in report.calls if saw_less(c.unlogged_tokens, c.logged_tokens)), None
+    ):
+        fewer = f"{-short.unlogged_tokens:,} tokens fewer than the log holds"
+        titles.setdefault(short.number, f"At call {short.number} the provider counted {fewer}.")
+    fix = "Check the server's own limit, and whether the harness clears text without logging it."
+    for call, title in titles.items():
+        line = report.calls[call - 1].line
         yield Finding(
             kind="silent_cut", severity="warning", call=call, lines=[line], title=title, fix=fix
         )
@@ -168,16 +174,16 @@ def _window_hog(report: ThreadReport) -> Iterator[Finding]:
             lines=[peak.line],
             title=f"Tool definitions take {tokens:,} tokens, {percent(tokens / peak.input_tokens)} "
             f"of the largest input, and {len(unused)} of the tools are never called.",
-            fix=f"Load tools on demand: the unused ones cost {sum(unused.values()):,} tokens a call.",
+            fix=(
+                "Load tools on demand: the unused ones cost "
+                f"{sum(unused.values()):,} tokens a call."
+            ),
         )
 
 
 def _noisy(report: ThreadReport) -> Iterator[Finding]:
-    def certain(noise: dict[str, int]) -> int:
-        return sum(noise.values()) - noise.get("stale", 0)
-
     calls = [call for call in report.calls if call.logged_tokens >= _SMALL_WINDOW_TOKENS]
-    proven = [c for c in calls if certain(c.noise) > NOISE_RATIO_CEILING * c.logged_tokens]
+    proven = [c for c in calls if c.sure_noise_ratio > NOISE_RATIO_CEILING]
     call = max(proven or calls, key=lambda call: call.noise_ratio, default=None)
     if call and call.noise_ratio > NOISE_RATIO_CEILING:
         cause = max(call.noise, key=call.noise.__getitem__).replace("_", " ")
@@ -195,8 +201,10 @@ def _noisy(report: ThreadReport) -> Iterator[Finding]:
 
 def _over_budget(report: ThreadReport, policy: Policy) -> Iterator[Finding]:
     is_cap = report.windows == "replayed" and policy.hard_caps
-    for budget in report.budgets if report.limit_tokens or report.usable_tokens else ():
-        if budget.peak_tokens > budget.budget_tokens:
+    # Shares of the input itself always leave one group over, and a soft policy lends on purpose.
+    is_reference = report.windows != "replayed" and (report.limit_tokens or report.usable_tokens)
+    for budget in report.budgets if is_cap or is_reference else ():
+        if budget.peak_tokens and budget.peak_tokens > budget.budget_tokens:
             yield Finding(
                 kind="over_budget",
                 severity="warning" if is_cap else "note",
@@ -214,9 +222,12 @@ def _diluted(report: ThreadReport) -> Iterator[Finding]:
         yield Finding(
             kind="diluted",
             severity="note",
-            call=report.key_crossed_call or peak.number,
+            call=peak.number,
             lines=[peak.line],
             title=f"Key instructions are {percent(peak.key_ratio)} of the largest input, and first "
             f"under 15% at call {report.key_crossed_call}.",
-            fix=f"Shrink the window, never pad: 15% would hold at {report.key_holds_tokens:,} tokens.",
+            fix=(
+                "Shrink the window, never pad: 15% would hold at "
+                f"{report.key_holds_tokens:,} tokens."
+            ),
         )

@@ -7,8 +7,8 @@ from ctxcore.analysis.report import NOISE_RATIO_CEILING, RuleReport, ThreadRepor
 
 _KEY_VERDICTS = {
     "pass": "meets 15%",
-    "below": "below 15%",
-    "undetermined": "15% undetermined",
+    "below": "below 15%, which holds in {}",
+    "undetermined": "unlogged text may bring it to 15%",
 }
 
 
@@ -22,7 +22,7 @@ def headlines(thread: ThreadReport) -> list[Headline]:
     """The ratios are those of the largest window, and the rules those of the last."""
     peak = thread.peak
     present, total = thread.rules_present()
-    stale = peak.noise.get("stale", 0) / max(peak.logged_tokens, 1)
+    sure = peak.sure_noise_ratio
     noise = "over 40%" if peak.noise_ratio > NOISE_RATIO_CEILING else "within 40%"
     assumed = "if nothing was cut" if thread.windows == "assumed" else "verbatim at the last call"
     return [
@@ -37,12 +37,12 @@ def headlines(thread: ThreadReport) -> list[Headline]:
         Headline(
             "Key-instruction ratio",
             percent(peak.key_ratio),
-            f"{_KEY_VERDICTS[peak.key_verdict]}; holds up to {short(thread.key_holds_tokens)} tokens",
+            _KEY_VERDICTS[peak.key_verdict].format(f"{short(thread.key_holds_tokens)} tokens"),
         ),
         Headline(
             "Noise ratio",
             percent(peak.noise_ratio),
-            f"{noise}; {percent(stale)} is stale, a guess" if stale else noise,
+            f"{noise}; {percent(sure)} without stale output" if "stale" in peak.noise else noise,
         ),
     ]
 

@@ -79,7 +79,7 @@ def analyze_thread(
         },
         calls=calls,
         cuts=[_cut_report(cut, thread) for cut in thread.cuts],
-        budgets=budget_reports(calls, policy, limit, usable),
+        budgets=budget_reports(thread, calls, policy, limit, usable),
         rules=lifelines.reports(),
     )
     report.findings = find(report, policy)

@@ -40,6 +40,11 @@ class CallReport(BaseModel):
     def logged_tokens(self) -> int:
         return self.input_tokens - self.unlogged_tokens
 
+    @property
+    def sure_noise_ratio(self) -> float:
+        """The noise ratio without stale output, which is a guess."""
+        return (sum(self.noise.values()) - self.noise.get("stale", 0)) / max(self.logged_tokens, 1)
+
 
 class CutReport(BaseModel):
     call: int
@@ -80,7 +85,8 @@ class BudgetReport(BaseModel):
     share: float
     budget_tokens: int
     """The share of the room, or where no limit is known, of the input at `peak_call`."""
-    peak_tokens: int
+    peak_tokens: int | None
+    """None where the log does not hold these sections at all."""
     peak_call: int
 
 

@@ -18,7 +18,6 @@ from ctxcore.signals.wording import is_chinese, terms
 # rewords freely; elsewhere a passage that shares a few terms is only on the same topic.
 _CLOSE_IN_SUMMARY = 0.25
 _CLOSE_ELSEWHERE = 0.6
-_PASSAGE_CHARS = 300
 # How a summary reports what it was told.
 _REPORTED_RULE = re.compile(
     r"\b(?:must|never|always|only|may not|should(?:n't)?|do not|don't|avoid|prefer\w*|unless"
@@ -39,8 +38,9 @@ class _Passage(NamedTuple):
 def judge_absent(rule: str, window: Iterable[Block], call: int) -> tuple[StateChange, Block | None]:
     """The rule's state, and for `unsure` the block that casts the doubt."""
     wanted = terms(rule[lead_in.end() :] if (lead_in := _LEAD_IN.match(rule)) else rule)
-    best: tuple[float, _Passage, Block] | None = None
     doubt: tuple[str, Block] | None = None
+    # Whether a passage is close enough to count, then how close it is.
+    best: tuple[tuple[bool, float], _Passage, Block] | None = None
     for block in window:
         is_summary = block.kind == "summary"
         if block.kind not in ("summary", "system", "pin", "text") or block.role == "tool":
@@ -50,19 +50,17 @@ def judge_absent(rule: str, window: Iterable[Block], call: int) -> tuple[StateCh
         needed = _CLOSE_IN_SUMMARY if is_summary and block.line else _CLOSE_ELSEWHERE
         for passage in _passages(block):
             shared = len(wanted & passage.terms) / max(len(wanted), 1)
-            if shared >= needed and (not best or shared > best[0]):
-                best = (shared, passage, block)
-    if best:
-        _, passage, block = best
-        reason = "a passage comes close, and may or may not say the same"
-        text = passage.text[:_PASSAGE_CHARS]
-        return StateChange(
-            call=call, state="unsure", passage=text, line=block.line, reason=reason
-        ), block
-    if doubt:
-        reason, block = doubt
-        return StateChange(call=call, state="unsure", line=block.line, reason=reason), block
-    return StateChange(call=call, state="gone"), None
+            rank = (shared >= needed, shared)
+            if shared and (is_summary or rank[0]) and (not best or rank > best[0]):
+                best = (rank, passage, block)
+    if best and best[0][0]:
+        doubt = "a passage comes close, and may or may not say the same", best[2]
+    if not doubt:
+        return StateChange(call=call, state="gone"), None
+    reason, source = doubt
+    closest = best[1].text if best else None
+    line = (best[2] if best else source).line
+    return StateChange(call=call, state="unsure", passage=closest, line=line, reason=reason), source
 
 
 def _doubt(rule: str, summary: Block) -> tuple[str, Block] | None:

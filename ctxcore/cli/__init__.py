@@ -18,7 +18,9 @@ Format = Annotated[
     typer.Option(
         "--format",
         metavar="NAME",
-        help="claude-code, codex, openai-chat or anthropic. By default it is found from the content.",
+        help=(
+            "claude-code, codex, openai-chat or anthropic. By default it is found from the content."
+        ),
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
@@ -48,7 +50,7 @@ def open_app(
         Path | None, typer.Argument(metavar="[LOG]", help="By default, a sample.")
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")
+        int | None, typer.Option(ge=1, le=65535, help="By default 8501, or the next free one.")
     ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="The address to listen on.")
@@ -102,7 +104,7 @@ def replay(
     log: Log,
     policy: Annotated[str | None, _policy_option("to replay under")] = None,
     window: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Override the policy's window.")
+        int | None, typer.Option(metavar="N", ge=1, help="Override the policy's window.")
     ] = None,
     rules: Rules = None,
     as_json: AsJson = False,
@@ -141,7 +143,7 @@ def _show(result: "Report", as_json: bool) -> None:
 
 def main() -> None:
     try:
-        app()
+        app(prog_name="ctxinspect")
     except Exception as error:
         from ctxcore.model import InspectorError
 

@@ -41,7 +41,15 @@ def _print_thread(console: Console, report: Report, thread: ThreadReport) -> Non
     console.print(_text(" · ".join(filter(None, facts)), "dim"))
     console.print(_text(thread.verdict, "bold"), end="\n\n")
     _print_table(console, ("Measure", "Value", ""), [tuple(figure) for figure in headlines(thread)])
-    budgets = [(b.name, b.peak_tokens, b.budget_tokens, b.peak_call) for b in thread.budgets]
+    budgets = [
+        (
+            b.name,
+            "not logged" if b.peak_tokens is None else b.peak_tokens,
+            b.budget_tokens,
+            b.peak_call,
+        )
+        for b in thread.budgets
+    ]
     title = "Budget" if thread.windows == "replayed" else "Reference budget"
     _print_table(console, (title, "Peak", "Allowed", "At call"), budgets)
     cuts = [(cut_name(cut.kind), cut.call, cut.line, cut.tokens) for cut in thread.cuts]

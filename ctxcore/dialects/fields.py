@@ -18,7 +18,9 @@ def string(value: object) -> str:
     """A string without lone surrogates, which JSON allows and most libraries refuse."""
     if not isinstance(value, str):
         return ""
-    return value if value.isascii() else value.encode(errors="replace").decode()
+    if value.isascii():
+        return value
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def count(value: object) -> int | None:

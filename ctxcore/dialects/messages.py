@@ -55,7 +55,7 @@ def is_message(value: object) -> bool:
 
 def content_parts(content: object) -> list[Json]:
     """Content as a list of typed parts, whichever way it was written."""
-    if isinstance(content, list):
+    if array(content) or content == []:
         return [obj(part) or {"type": "text", "text": as_text(part)} for part in array(content)]
     if string(obj(content).get("type")) in _TEXT_PARTS:
         return [obj(content)]

@@ -123,7 +123,7 @@ def _anthropic_part(block: Block) -> Json:
             arguments = json.loads(block.text or "{}")
         except ValueError:
             arguments = block.text
-        arguments = obj(arguments) if isinstance(arguments, dict) else {"input": arguments}
+        arguments = obj(arguments) or ({} if arguments == {} else {"input": arguments})
         return {"type": "tool_use", "id": block.call_id, "name": block.name, "input": arguments}
     if not block.part:
         return {"type": "text", "text": block.text}

@@ -12,13 +12,19 @@ _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 def read_preamble(request: Json, line: int) -> list[Block]:
     """What a request body sends beside its messages and tools."""
     blocks = MessageReader().read({"role": "system", "content": request.get("system")}, line)
-    if schema := obj(obj(request.get("response_format")).get("json_schema")):
+    openai = obj(request.get("response_format")).get("json_schema")
+    anthropic = obj(request.get("output_config")).get("format") or request.get("output_format")
+    if schema := obj(openai or anthropic):
         blocks.append(Block("output_schema", "harness", "system", as_text(schema), line))
     return blocks
 
 
-def read_tools(tools: list[tuple[Json, int | None]]) -> list[Block]:
-    """One block for each tool. Its text is `{name, description, parameters}` in any dialect."""
+def read_tools(tools: list[tuple[Json, int | None]], choice: object = None) -> list[Block]:
+    """One block for each tool. Its text is `{name, description, parameters}` in any dialect.
+
+    `choice` is the request's `tool_choice`: naming a tool there costs tokens.
+    """
+    forced = (obj(obj(choice).get("function")) or obj(choice)).get("name")
     blocks: list[Block] = []
     for group, line in tools:
         for tool in _flatten(group):
@@ -30,6 +36,7 @@ def read_tools(tools: list[tuple[Json, int | None]]) -> list[Block]:
                 "description": function.get("description"),
                 "parameters": schema,
                 "strict": function.get("strict"),
+                "forced": name == forced or None,
             }
             text = as_text({key: value for key, value in fields.items() if value is not None})
             # A provider's own tool, such as web search, has no schema and must go back as it came.

@@ -81,4 +81,6 @@ class Block:
     def reworded(self, text: str) -> "Block":
         """A stand-in for this block that holds `text` instead."""
         kind = "text" if self.kind == "media" else self.kind
-        return replace(self, kind=kind, text=text, part="", stands_for=self.original)
+        return replace(
+            self, kind=kind, text=text, part="", hidden_tokens=None, stands_for=self.original
+        )

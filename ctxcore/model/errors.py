@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from ctxcore.model.block import Section
+
 
 class InspectorError(Exception):
     """The base of every error that the package raises on purpose."""
@@ -22,7 +24,7 @@ class InvalidMessage(InspectorError, ValueError):
 class WindowOverflow(InspectorError):
     """What may never be cut is larger than the room."""
 
-    def __init__(self, room_tokens: int, sections: Mapping[str, int]) -> None:
+    def __init__(self, room_tokens: int, sections: Mapping[Section, int]) -> None:
         super().__init__(room_tokens, sections)
         self.room_tokens = room_tokens
         self.sections = dict(sections)

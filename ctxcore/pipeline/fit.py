@@ -45,7 +45,9 @@ class _Eviction:
     def __init__(self, editor: Editor, limits: Limits) -> None:
         self._editor, self._limits, self._policy = editor, limits, limits.policy
         self._conversation = editor.conversation
-        self._allowed: dict[Budget, int] = {}
+        self._target = 0
+        self._allowed: dict[Budget, tuple[int, int]] = {}
+        """For each group: its part of the target, and the most that it may hold in any case."""
 
     def run(self) -> None:
         conversation, limits = self._conversation, self._limits
@@ -111,7 +113,7 @@ class _Eviction:
         """Share out what should stay full, so that those over their share give way."""
         conversation, limits, policy = self._conversation, self._limits, self._policy
         used = self._expected(folding=True)
-        least = Counter({section: used[section] for section in (*FIXED, "summary")})
+        least = Counter[Section]({section: used[section] for section in (*FIXED, "summary")})
         least["history"] = min(self._words_tokens(), limits.words)
         for block in self._blocks(conversation.turns[-conversation.unread_turns() :]):
             if (section := conversation.places[block].section) in ("history", "tool_results"):
@@ -126,8 +128,9 @@ class _Eviction:
             if policy.hard_caps and most > cap:
                 most = stepped(floor, cap)
             claims.append(Claim(cap / max(limits.room, 1), floor, most))
-        target = stepped(least.total(), limits.trigger(conversation.totals))
-        self._allowed = dict(zip(limits.budgets, divide(target, claims), strict=True))
+        self._target = stepped(least.total(), limits.trigger(conversation.totals))
+        parts = zip(limits.budgets, divide(self._target, claims), claims, strict=True)
+        self._allowed = {budget: (part, claim.most) for budget, part, claim in parts}
 
     def _expected(self, *, folding: bool = False) -> Counter[Section]:
         """The totals, with the summary at the size that it may reach once it is rewritten."""
@@ -141,9 +144,10 @@ class _Eviction:
 
     def _over(self, section: Section) -> bool:
         totals = self._expected(folding=True)
-        return any(
-            section in budget.sections and tokens_in(totals, budget.sections) > allowed
-            for budget, allowed in self._allowed.items()
+        budget = next(budget for budget in self._allowed if section in budget.sections)
+        part, most = self._allowed[budget]
+        return tokens_in(totals, budget.sections) > (
+            part if totals.total() > self._target else most
         )
 
     def _excess(self) -> int:

@@ -48,7 +48,7 @@ def read(records: Iterable[Record], warnings: Warnings) -> list[Thread]:
 
 @dataclass(slots=True)
 class _Reply:
-    """A run of items that the model wrote. Its usage comes before it, in it or after its results."""
+    """A run of the model's items. Its usage comes before it, in it or after its results."""
 
     line: int
     model: str | None
@@ -154,7 +154,7 @@ class _Rollout:
         told = [block for block in new if block.line == line and summary and summary in block.text]
         new = [replace(b, kind="summary", author="harness") if b in told else b for b in new]
         if not any(block.kind == "summary" and block.line == line for block in new):
-            # Empty where it is encrypted or was stripped: there was a summary, and we cannot read it.
+            # Empty where it is encrypted or was stripped: a summary that we cannot read.
             new.append(Block("summary", "harness", "user", summary, line))
         entered = [block for block in new if block not in recorder.places]
         kept = set(new)

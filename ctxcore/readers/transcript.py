@@ -49,14 +49,15 @@ class _Conversation:
         self._recorder = Recorder()
         self._reader = MessageReader()
         self._model: str | None = None
-        self._last_reply: list[object] | None = None
+        self._last_reply: tuple[object, ...] | None = None
         self._last_line = 1
 
     def add_request(self, body: Json, record: Record) -> "_Conversation":
         line = record.line_of(body)
         self._model = string(body.get("model")) or None
         tools = array(body.get("tools")) or array(body.get("functions"))
-        definitions = read_tools([(obj(tool), record.line_of(tool)) for tool in tools])
+        choice = body.get("tool_choice") or body.get("function_call")
+        definitions = read_tools([(obj(tool), record.line_of(tool)) for tool in tools], choice)
         self._recorder.swap(line, (), [*read_preamble(body, line), *definitions])
         for message in _messages_of(body):
             self.add(obj(message), record.line_of(message))
@@ -74,7 +75,7 @@ class _Conversation:
         if role_of(message) == "assistant":
             usage = read_usage(message.get("usage"))
             # Consecutive assistant messages are one call unless their author, id or usage differs.
-            reply = [message.get("name"), message.get("id"), usage]
+            reply = (message.get("name"), message.get("id"), usage)
             if reply != self._last_reply and (blocks or usage):
                 self._model = string(message.get("model")) or self._model
                 self._recorder.call(line, usage, self._model)
@@ -92,9 +93,9 @@ class _Conversation:
 
 def _split(value: Any) -> list[Json]:
     """A record as bodies: each is a message, or an object around a message list."""
-    if not isinstance(value, list):
-        return [obj(value)]
     members = array(value)
+    if not members:
+        return [obj(value)]
     if any(map(is_message, members)):
         return [{"messages": members}]
     return [{"messages": member} if array(member) else obj(member) for member in members]
@@ -102,7 +103,7 @@ def _split(value: Any) -> list[Json]:
 
 def _messages_of(body: Json) -> list[Any]:
     lists = (array(body.get(key)) for key in _MESSAGE_LISTS)
-    return next((members for members in lists if any(map(is_message, members))), [])
+    return next((members for members in lists if any(map(is_message, members))), array(None))
 
 
 def _bodies(sample: list[Record]) -> Iterator[Json]:

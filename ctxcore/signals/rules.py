@@ -18,17 +18,20 @@ _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 _ORDER = r"(?:^|[,;:—–-] |\b(?:please|pls|just|and|but|so|also|then|we|you|let'?s) )"
 _FIRM = re.compile(
     rf"{_ORDER}(?:never|always|do not|don'?t|avoid|only|stop \w+ing|no more|stick (?:to|with))\b"
-    r"|\b(?:must(?:n'?t)?|(?:should|shall) (?:not|never|always|only)|shouldn'?t|from now on"
-    r"|going forward|make sure|not allowed|off[- ]limits|under no circumstances|remember (?:to|that)"
+    r"|\b(?:must(?:n'?t)?|(?:should|shall) (?:not|never|always|only)|shouldn'?t"
+    r"|from now on|going forward|make sure|not allowed|off[- ]limits|under no circumstances"
+    r"|remember (?:to|that)"
     r"|leave .{1,60} (?:alone|untouched|as[- ]is)|(?:i|we) (?:don'?t|do not) want|hands off)\b"
-    r"|不要|不能|不准|不许|不許|不得|禁止|严禁|嚴禁|必须|必須|务必|務必|一定要|一律|千万|只能|只用"
+    r"|不要|不能|不准|不许|不許|不得|禁止|严禁|嚴禁|必须|必須|务必|務必"
+    r"|一定要|一律|千万|只能|只用"
     r"|只许|只要|记住|記住|记得|記得|以后|以後|都要|都得|(?<![特区分类识级性告个差辨])[别別](?![的人处名])",
     re.IGNORECASE,
 )
 _SOFT = re.compile(
     rf"{_ORDER}(?:use|keep|skip|prefer|ignore|go with|leave)\b"
     r"|, not \w|^no\b[, ]+\w|\b(?:instead of|rather than|(?:i|we)(?:'d| would)? (?:prefer|rather)"
-    r"|should(?! (?:show|see|work|be (?:fine|ok|able|there)))|ha(?:s|ve) to|needs? to (?:be|stay)|at (?:most|least)|no need|unless|for now"
+    r"|should(?! (?:show|see|work|be (?:fine|ok|able|there)))"
+    r"|ha(?:s|ve) to|needs? to (?:be|stay)|at (?:most|least)|no need|unless|for now"
     r"|makes (?:more )?sense to|(?:is|be|it'?s) better|(?:i|we) (?:want|decided|agreed)"
     r"|(?:can|could) we (?:just )?(?:keep|use|skip|avoid|not)|let'?s (?:not|go|store|put|stay)"
     r"|without \w+ing|too (?:much|many)|we(?:'re| are) (?:on|using)|my [\w ]{2,20} is)\b"
@@ -37,9 +40,12 @@ _SOFT = re.compile(
 )
 # These have a cue's words, and report a state of mind or a fault.
 _NO_RULE = re.compile(
-    r"\b(?:i|we) (?:still |really |just )?(?:don'?t|do not) (?:know|understand|see|get|remember|have)\b"
-    r"|never ?mind|don'?t worry|^no (?:idea|problem|worries)|^(?:why|what|how|where|which|is|does)\b.*\?$"
-    r"|\w(?:Error|Exception):|^(?:error|warning|fatal)\b|keep going|能不能|要不要|为什么|為什麼",
+    r"\b(?:i|we) (?:still |really |just )?(?:don'?t|do not) "
+    r"(?:know|understand|see|get|remember|have)\b"
+    r"|never ?mind|don'?t worry|^no (?:idea|problem|worries)"
+    r"|^(?:why|what|how|where|which|is|does)\b.*\?$"
+    r"|\w(?:Error|Exception):|^(?:error|warning|fatal)\b|keep going"
+    r"|能不能|要不要|为什么|為什麼",
     re.IGNORECASE,
 )
 _LONGEST_RULE_CHARS = 400

@@ -1,0 +1,3 @@
+from ctxcore.cli import main
+
+main()
