@@ -66,8 +66,10 @@ def verdict(report: ThreadReport) -> str:
         total, f"{'both' if total == 2 else f'all {total}'} rules are still in the window"
     )
     size = f"the input peaked at {peak.input_tokens:,} tokens"
+    if cuts and not total:
+        return f"The window had {count_of(cuts, 'cut')} and {size}; {rules}."
     if cuts:
-        return f"No loss of a rule shows in {count_of(cuts, 'cut')}: {rules}, and {size}."
+        return f"After {count_of(cuts, 'cut')}, {rules}; {size}."
     return f"This session looks healthy: nothing was cut, {rules}, and {size}."
 
 

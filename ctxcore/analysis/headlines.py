@@ -7,8 +7,8 @@ from ctxcore.analysis.report import NOISE_RATIO_CEILING, RuleReport, ThreadRepor
 
 _KEY_VERDICTS = {
     "pass": "meets 15%",
-    "below": "below 15%, which holds in {}",
-    "undetermined": "unlogged text may bring it to 15%",
+    "below": "below 15%; holds at {}",
+    "undetermined": "15% only if unlogged text counts",
 }
 
 
@@ -42,7 +42,7 @@ def headlines(thread: ThreadReport) -> list[Headline]:
         Headline(
             "Noise ratio",
             percent(peak.noise_ratio),
-            f"{noise}; {percent(sure)} without stale output" if "stale" in peak.noise else noise,
+            f"{noise}; {percent(sure)} excluding stale" if "stale" in peak.noise else noise,
         ),
     ]
 

@@ -119,7 +119,7 @@ class Lifelines:
                     self._said_at[call].append(rule)
         for rule in self._rules:
             if rule.said_at is None and rule.report.given:
-                reason = "the log does not hold these words"
+                reason = "the thread does not hold these words"
                 rule.report.life.append(StateChange(call=1, state="unsure", reason=reason))
 
 

@@ -41,4 +41,8 @@ def clipped(text: str, chars: int) -> str:
 
 def quoted(text: str) -> str:
     """A rule in full: an export redacts the whole text, and could not match half a secret."""
-    return f"“{' '.join(text.split()).rstrip('.。')}”"
+    line = " ".join(text.split()).rstrip(".。")
+    if '"="' in line:
+        # A question with the user's answer, as Claude Code logs it.
+        line = line.replace('"="', " → ").strip('"')
+    return f"“{line}”"

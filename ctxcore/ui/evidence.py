@@ -51,7 +51,7 @@ def window(analysis: Analysis, number: int) -> None:
     show(
         "note",
         f"{listed}{count_of(len(stays), 'block')}, in order; the call "
-        f"is at line {call.line}. Tokens: {sizes}.",
+        f"is at line {call.line}. Tokens: {sizes}. Click a row to read it.",
     )
 
 

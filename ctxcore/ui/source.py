@@ -18,23 +18,21 @@ _FILES_LISTED = 500
 def choose_log() -> tuple[Workspace | None, str | None]:
     """The open log, or the sentence that says why the last one did not open."""
     state = st.session_state
-    if "opened" not in state:
-        if log := os.environ.get(LOG_VARIABLE):
-            _open(Path(log).name, Path(log), os.environ.get(FORMAT_VARIABLE) or None)
-        else:
-            state.sample = next(iter(SAMPLES))
-            _open_sample()
-    st.file_uploader("Upload a log", key="upload", on_change=_open_upload)
+    if "wanted" not in state:
+        log = Path(os.environ.get(LOG_VARIABLE) or next(iter(SAMPLES.values())))
+        _want(log.name, log, os.environ.get(FORMAT_VARIABLE) or None)
+    st.file_uploader("Upload a log", key="upload", on_change=_want_upload)
     with st.popover("Paste a log", width="stretch"), st.form("paste", border=False):
         st.text_area("JSON or JSON Lines", key="pasted", height=220, width=520)
-        st.form_submit_button("Open", on_click=_open_paste, type="primary")
+        st.form_submit_button("Open", on_click=_want_paste, type="primary")
+    state.sample = state.sample_open
     st.selectbox(
         "Or pick a sample (invented)",
         SAMPLES,
         index=None,
         key="sample",
-        on_change=_open_sample,
-        persist_state="session",
+        on_change=_want_file,
+        args=("sample", SAMPLES),
     )
     if root := os.environ.get(ROOT_VARIABLE):
         files = logs_under(Path(root))
@@ -43,9 +41,11 @@ def choose_log() -> tuple[Workspace | None, str | None]:
             files,
             index=None,
             key="file",
-            on_change=_open_file,
-            args=(files,),
+            on_change=_want_file,
+            args=("file", files),
         )
+    if state.wanted:
+        _load_wanted()
     work, error = state.opened
     if work:
         _options(work)
@@ -92,34 +92,32 @@ def _options(work: Workspace) -> None:
     )
 
 
-def _open(
-    name: str, log: Path | bytes, format: str | None = None, *, invented: bool = False
-) -> None:
+def _load_wanted() -> None:
+    """A click can stop a run midway, so a log stays wanted until it has loaded."""
     state = st.session_state
-    state.logs_opened = state.get("logs_opened", 0) + 1
-    if not invented:
-        state.sample = None
+    name, log, format = state.wanted
     try:
         with st.spinner("Reading the log…"):
-            state.opened = Workspace(name, load(log, format), invented=invented), None
+            opened = Workspace(name, load(log, format), invented=log in SAMPLES.values()), None
     except InspectorError as error:
-        state.opened = None, str(error)
+        opened = None, str(error)
+    state.opened, state.logs_opened, state.wanted = opened, state.get("logs_opened", 0) + 1, None
 
 
-def _open_sample() -> None:
-    if path := SAMPLES.get(st.session_state.sample):
-        _open(path.name, path, invented=True)
+def _want(name: str, log: Path | bytes, format: str | None = None) -> None:
+    st.session_state.wanted = name, log, format
+    st.session_state.sample_open = next((title for title in SAMPLES if SAMPLES[title] == log), None)
 
 
-def _open_upload() -> None:
+def _want_file(key: str, files: dict[str, Path]) -> None:
+    if path := files.get(st.session_state[key]):
+        _want(path.name, path)
+
+
+def _want_upload() -> None:
     if upload := st.session_state.upload:
-        _open(upload.name, upload.getvalue())
+        _want(upload.name, upload.getvalue())
 
 
-def _open_paste() -> None:
-    _open("pasted text", st.session_state.pasted.encode(errors="replace"))
-
-
-def _open_file(files: dict[str, Path]) -> None:
-    if path := files.get(st.session_state.file):
-        _open(path.name, path)
+def _want_paste() -> None:
+    _want("pasted text", st.session_state.pasted.encode(errors="replace"))

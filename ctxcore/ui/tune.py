@@ -11,7 +11,7 @@ from ctxcore.ui.workspace import Workspace
 
 
 def summary(recorded: ThreadReport, replayed: ThreadReport) -> str:
-    window = f"In a window of {replayed.limit_tokens:,} tokens this policy"
+    window = f"At {replayed.limit_tokens:,} tokens, this policy"
     if over := [call for call in replayed.calls if call.overflow]:
         least = max(call.logged_tokens for call in over)
         return (
@@ -31,7 +31,9 @@ def summary(recorded: ThreadReport, replayed: ThreadReport) -> str:
             f"{count_of(len({c.call for c in replayed.cuts}), 'call')} and sends {change}."
         )
     was = f" (recorded: {recorded.rules_present()[0]})" if recorded.windows == "recorded" else ""
-    return f"{window} keeps {present} of {count_of(total, 'rule')}{was} and sends {change}."
+    return (
+        f"{window} keeps {present} of {count_of(total, 'rule')} verbatim{was} and sends {change}."
+    )
 
 
 def side_by_side(recorded: ThreadReport, replayed: ThreadReport, second_title: str) -> None:

@@ -11,10 +11,11 @@ from tests.logs import ROOT, ClaudeLog, prose
 from tests.ui.browser import CHROMIUM, new_page, server
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 # Addresses that cannot resolve. The page must show them, and never ask for them.
 MARKUP = "![x](http://a.invalid/x.png) <img src=//b.invalid/y onerror=document.title=1>"
+CLICKABLE = "document.querySelector('.js-plotly-plot')._fullLayout.clickmode === 'event+select'"
 REPLAYED = """() => {
   const chart = document.querySelectorAll('.js-plotly-plot')[1];
   return JSON.stringify(chart?.data?.find(trace => trace.name === 'tool')?.y);
@@ -57,10 +58,11 @@ def test_upload_a_log_read_it_and_tune_it(page):
 
         chart = page.locator(".js-plotly-plot .nsewdrag").first
         expect(page.locator(".js-plotly-plot").first).to_contain_text("Never load")
+        page.wait_for_function(CLICKABLE)
         box = chart.bounding_box()
         page.mouse.move(box["x"] + box["width"] * 4.5 / 21, box["y"] + 99)
         expect(page.locator(".hoverlayer").first).to_contain_text("Call 5:")
-        page.mouse.click(box["x"] + box["width"] * 4.5 / 21, box["y"] + 99, delay=50)
+        page.mouse.click(box["x"] + box["width"] * 4.5 / 21, box["y"] + 99)
         expect(lead(page)).to_contain_text("Call 5 saw")
         page.get_by_role("button", name="Cut ›").click()
         expect(lead(page)).to_contain_text(re.compile("Call 17 saw.*compaction"))
@@ -71,7 +73,7 @@ def test_upload_a_log_read_it_and_tune_it(page):
         expect(page.get_by_text("The parser is half ported.")).to_be_visible()
 
         page.get_by_role("link", name="Tune").click()
-        expect(lead(page)).to_contain_text("keeps 1 of 1 rule (recorded: 0)")
+        expect(lead(page)).to_contain_text("keeps 1 of 1 rule verbatim (recorded: 0)")
         before = page.wait_for_function(REPLAYED).json_value()
         page.get_by_role("slider", name="Window").press("PageDown")
         page.wait_for_function(

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -36,7 +38,7 @@ def visit_everything(app):
     app.switch_page("pages/tune.py").run()
     for preset in PRESETS:
         next(box for box in app.selectbox if box.label == "Start from").select(preset).run()
-        assert lead(app).startswith("In a window of")
+        assert lead(app).startswith("At ")
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -97,3 +99,8 @@ def test_a_link_out_of_the_root_is_not_offered(tmp_path):
     (tmp_path / "out.jsonl").touch()
     (root / "link.jsonl").symlink_to(tmp_path / "out.jsonl")
     assert list(logs_under(root)) == ["in.jsonl"]
+
+
+def test_pandas_is_whole_before_any_chart_is_drawn():
+    code = "import sys, ctxcore.ui.charts; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "True\n"

@@ -23,6 +23,8 @@ _LIMIT_IN_VIEW = 1.7
 # With more cuts than this, each keeps its marker and loses its line.
 _CUTS_WITH_LINES = 10
 _RULES_LABELLED = 2
+# Shows over the grey of `unlogged`, and on both pages.
+_LIMIT_COLOUR = "#6F5BD0"
 
 
 def top_of(*reports: ThreadReport) -> float:
@@ -55,7 +57,7 @@ def layers(
         data.append(area("not sent", unseen, GUIDE, hatched=True))
     for (tokens, name), dash in zip(_limits(report).items(), ("dash", "dot"), strict=False):
         label = f"{name} {short(tokens)}{' ↑' if tokens > top else ''}"
-        data.append(line(label, [tokens] * len(calls), color=GUIDE, dash=dash))
+        data.append(line(label, [tokens] * len(calls), color=_LIMIT_COLOUR, dash=dash))
 
     largest = {cut.call: cut for cut in sorted(report.cuts, key=lambda cut: cut.tokens)}
     cuts = [cut for cut in largest.values() if cut.kind != "thinking_dropped"]
@@ -67,7 +69,7 @@ def layers(
         points, size = [(cut.call - 0.5, top) for cut in cuts], 9 if len(cuts) < 40 else 5
         data.append(markers("cut", points, symbol="triangle-down", size=size, color=ALARM))
     lined = cuts if len(cuts) <= _CUTS_WITH_LINES else []
-    shapes = [upright(cut.call - 0.5, color=ALARM, width=1) for cut in lined]
+    shapes = [upright(cut.call - 0.5, color=ALARM, width=1) | {"opacity": 0.6} for cut in lined]
     notes = (
         _cut_labels(lined, len(calls), 6 if wide else 2.5) if report.windows != "replayed" else []
     )

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+# Plotly uses pandas if it finds it in sys.modules, even while another run's thread is only halfway
+# through importing it. Importing it here makes every run wait until it is whole.
+import pandas  # noqa: F401  # pyright: ignore[reportMissingTypeStubs, reportUnusedImport]
 import plotly.graph_objects as go  # pyright: ignore[reportMissingTypeStubs]
 import streamlit as st
 
