@@ -4,11 +4,13 @@ import re
 
 from ctxcore.model import Author, Kind
 
+_RESULT = re.compile(r"<(?:tool_response|tool_result|returncode)>|Observation ?\d*[:：]")
 _OPENINGS: tuple[tuple[re.Pattern[str], Kind, Author], ...] = (
     (
         re.compile(
             r"This session is being continued from a previous conversation"
             r"|Another language model started to solve this problem"
+            r"|You were originally given instructions from a user"
             r"|Here is a summary of the conversation to date"
             r"|\[Summary of \d+ earlier turns?"
         ),
@@ -16,11 +18,7 @@ _OPENINGS: tuple[tuple[re.Pattern[str], Kind, Author], ...] = (
         "harness",
     ),
     (re.compile(r"# AGENTS\.md instructions|<user_instructions>"), "system", "harness"),
-    (
-        re.compile(r"<(?:tool_response|tool_result|returncode)>|Observation ?\d*[:：]"),
-        "tool_result",
-        "tool",
-    ),
+    (re.compile(r"<teammate-message[ >]"), "text", "agent"),
     # Claude Code opens a built-in command with <command-name>, and one that the user sends to
     # the model with <command-message>.
     (
@@ -41,8 +39,10 @@ _OPENINGS: tuple[tuple[re.Pattern[str], Kind, Author], ...] = (
 )
 
 
-def classify_user_text(text: str) -> tuple[Kind, Author]:
+def classify_user_text(text: str, results_as_text: bool) -> tuple[Kind, Author]:
     opening = text.lstrip()
+    if results_as_text and _RESULT.match(opening):
+        return "tool_result", "tool"
     for pattern, kind, author in _OPENINGS:
         if pattern.match(opening):
             return kind, author

@@ -65,7 +65,9 @@ def content_parts(content: object) -> list[Json]:
 class MessageReader:
     """Reads one conversation in order, pairing each result with its call."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, results_as_text: bool = True) -> None:
+        """`results_as_text`: whether a user message such as "Observation: ..." is a tool's."""
+        self._results_as_text = results_as_text
         self._unanswered: dict[Block, None] = {}
         self._by_id: defaultdict[str, list[Block]] = defaultdict(list)
         self._unnamed = 0
@@ -96,7 +98,7 @@ class MessageReader:
             failed = message.get("status") == "error"
             yield from self._result(parts, string(message.get("tool_call_id")), name, failed, line)
             return
-        if reasoning := string(message.get("reasoning_content")):
+        if reasoning := string(message.get("reasoning_content") or message.get("reasoning")):
             yield Block("thinking", "model", role, reasoning, line)
         if refusal := string(message.get("refusal")):
             yield Block("text", "model", role, refusal, line)
@@ -115,7 +117,7 @@ class MessageReader:
             text = as_text(part.get("text") or part.get("refusal"))
             kind: Kind = "system" if author == "harness" else "text"
             if role == "user":
-                kind, author = classify_user_text(text)
+                kind, author = classify_user_text(text, self._results_as_text)
             if text:
                 yield Block(kind, author, role, text, line, name)
         elif shape == "tool_use":

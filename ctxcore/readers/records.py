@@ -5,15 +5,22 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from dataclasses import dataclass
+from itertools import chain, dropwhile, islice
 from typing import Any, BinaryIO, NamedTuple
 
-from ctxcore.dialects.fields import Json
+from ctxcore.dialects.fields import Json, array, obj
 from ctxcore.model import LogWarning, UnreadableLog
 
 # Strings are matched only to skip them. One that is cut off runs to the end.
 _BRACKETS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[\]{}])', re.DOTALL)
-_BETWEEN_DOCUMENTS = re.compile(r"(?:[\s,\ufeff]|//.*)*+")
+_BETWEEN_DOCUMENTS = re.compile(r"(?:[\s,\ufeff]|//.*|```\w*)*+")
+# A pretty-printer starts each document, and nothing else, in the first column.
+_NEXT_DOCUMENT = re.compile(r"\n[{\[]")
+_FIRST_MEMBER = re.compile(r"\[\s*?\n([ \t]*)\{")
+# Each fault costs a pass over the document, so their number is bounded to keep reading linear.
+_FAULTS_MENDED = 20
+_SKIPPED = "Skipped: it is not valid JSON, or is only half written."
 _WARNINGS_LISTED = 100
 
 
@@ -68,10 +75,8 @@ def read_records(file: BinaryIO, warnings: Warnings) -> Iterator[Record]:
         head += lines
         if not "".join(head).strip():
             raise UnreadableLog("The file is empty.")
-    if filled and _spans_lines(filled):
-        records = _documents("".join(chain(head, lines)), 1, warnings)
-    else:
-        records = _one_a_line(chain(head, lines), warnings)
+    read = _many_lines_each if _spans_lines(filled) else _one_a_line
+    records = read(chain(head, lines), warnings)
     first = next(records, None)
     if first is None:
         raise UnreadableLog(_why_not_json("".join(filled)))
@@ -79,13 +84,23 @@ def read_records(file: BinaryIO, warnings: Warnings) -> Iterator[Record]:
     yield from records
 
 
+def rows_of(records: Iterable[Record]) -> Iterator[tuple[int, Json]]:
+    """An event log's rows with their lines, even where they were saved as one array."""
+    for record in records:
+        for row in array(record.value) or [record.value]:
+            yield record.line_of(row), obj(row)
+
+
 def _spans_lines(filled: list[str]) -> bool:
-    """Whether the file opens with a document of many lines, not with a row that is cut short."""
-    if not filled[0].lstrip().startswith(("{", "[")) or _parses(filled[0]):
+    """Whether the file opens with a document of many lines, not with rows that are cut short."""
+    opening = list(dropwhile(lambda line: not line.lstrip().startswith(("{", "[")), filled))
+    if not opening or _parses(opening[0]):
         return False
-    if filled[0].strip() in ("{", "["):
-        return True
-    return not all(map(_parses, filled[1:3])) or len(filled) == 1
+    inside = sum(
+        not _parses(line) and (line[0] not in "{[" or line.rstrip()[-1] in ",[]{}")
+        for line in opening[1:]
+    )
+    return len(opening) == 1 or inside * 2 >= len(opening) or _parses("".join(opening))
 
 
 def _parses(line: str) -> bool:
@@ -96,9 +111,9 @@ def _parses(line: str) -> bool:
     return True
 
 
-def _one_a_line(lines: Iterable[str], warnings: Warnings) -> Iterator[Record]:
+def _one_a_line(lines: Iterable[str], warnings: Warnings, first: int = 1) -> Iterator[Record]:
     no_lines: dict[int, int] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first):
         try:
             value = json.loads(line)
         except (ValueError, RecursionError):
@@ -111,27 +126,47 @@ def _one_a_line(lines: Iterable[str], warnings: Warnings) -> Iterator[Record]:
                 warnings.add(number, "Skipped: it is not a JSON object.")
 
 
+def _many_lines_each(lines: Iterable[str], warnings: Warnings) -> Iterator[Record]:
+    held: list[str] = []
+    first = 1
+    for line in lines:
+        # Within a document there would be a comma between the two.
+        if held and line[0] in "{[" and held[-1].rstrip().endswith(("}", "]")):
+            yield from _documents("".join(held), first, warnings)
+            first, held = first + len(held), []
+        held.append(line)
+    yield from _documents("".join(held), first, warnings)
+
+
 def _documents(text: str, line: int, warnings: Warnings, salvage: bool = True) -> Iterator[Record]:
-    at = counted = 0
+    text = text.rstrip()
+    at = counted = faults = 0
     while (gap := _BETWEEN_DOCUMENTS.match(text, at)) and (at := gap.end()) < len(text):
         line += text.count("\n", counted, at)
         counted = at
+        if faults > _FAULTS_MENDED:
+            yield from _one_a_line(text[at:].split("\n"), warnings, line)
+            return
         try:
             record, at = _document(text, at, line)
         except (ValueError, RecursionError) as error:
+            faults += 1
             broken = error.pos if isinstance(error, json.JSONDecodeError) else at
-            broken = min(broken, len(text.rstrip()) - 1)
+            # A string that is cut short runs into the next line, where the parser notices.
+            broken = min(broken, len(text) - 1, _cut_string(text, at, broken))
             where = line + text.count("\n", at, broken)
-            whole = _closed(text[at:broken]) if salvage else None
-            if whole:
+            nesting = _open_brackets(text, at, broken) if salvage else []
+            if faults < _FAULTS_MENDED and (mended := _without_member(text, nesting)):
+                warnings.add(where, _SKIPPED)
+                text = mended
+                continue
+            if whole := _closed(text, nesting):
                 warnings.add(where, "The JSON breaks off here: the rest of it was not read.")
                 yield _document(whole, 0, line)[0]
             else:
-                warnings.add(where, "Skipped: it is not valid JSON, or is only half written.")
-            # A pretty-printer starts each document, and nothing else, in the first column.
-            at = text.find("\n{", max(at, broken - 1))
-            if at < 0:
-                return
+                warnings.add(where, _SKIPPED)
+            following = _NEXT_DOCUMENT.search(text, max(at, broken - 1))
+            at = following.start() if following else len(text)
         else:
             yield record
 
@@ -160,26 +195,59 @@ def _document(text: str, start: int, line: int) -> tuple[Record, int]:
     return Record(line, value, lines), end
 
 
-def _closed(text: str) -> str | None:
-    """Valid JSON from its own beginning: up to the last whole object in an array that is open."""
-    closers: list[str] = []
-    last_whole: list[int] = []
-    for match in _BRACKETS.finditer(text):
+def _cut_string(text: str, start: int, end: int) -> int:
+    """Where the first string before `end` that does not close on its own line stops, or `end`."""
+    breaks = (text.find("\n", *match.span()) for match in _BRACKETS.finditer(text, start, end))
+    return next((at for at in breaks if at >= 0), end)
+
+
+@dataclass(slots=True)
+class _Open:
+    """An array or an object that was still open where the JSON broke."""
+
+    start: int
+    is_array: bool
+    whole_until: int = 0
+    """The end of its last whole member that can hold messages."""
+
+
+def _open_brackets(text: str, start: int, end: int) -> list[_Open]:
+    """From the outside in, as far as the first array that has a whole member."""
+    nesting: list[_Open] = []
+    for match in _BRACKETS.finditer(text, start, end):
         if match[1] in ("{", "["):
-            closers.append("}" if match[1] == "{" else "]")
-            last_whole.append(0)
+            nesting.append(_Open(match.start(), match[1] == "["))
         elif match[1]:
-            closers.pop()
-            last_whole.pop()
-            if closers and closers[-1] == "]":
-                last_whole[-1] = match.end()
-            elif closers and match[1] == "]" and len(closers) == 1:
-                last_whole[0] = match.end()
-    arrays = [depth for depth, end in enumerate(last_whole) if end and closers[depth] == "]"]
-    depth = arrays[0] if arrays else 0
-    if not last_whole or not last_whole[depth]:
+            nesting.pop()
+            if nesting and (nesting[-1].is_array or (match[1] == "]" and len(nesting) == 1)):
+                nesting[-1].whole_until = match.end()
+    arrays = (n for n, each in enumerate(nesting, 1) if each.is_array and each.whole_until)
+    return nesting[: next(arrays, len(nesting))]
+
+
+def _without_member(text: str, nesting: list[_Open]) -> str | None:
+    """The text less an array's broken member, if indentation shows the next. Lines stay put."""
+    for each in nesting:
+        if not (first := _FIRST_MEMBER.match(text, each.start)):
+            continue
+        indent, start = first[1], each.whole_until or each.start + 1
+        # The next member, unless the array closes first.
+        found = re.compile(rf"\n(?:{indent}(\{{)|(?!{indent}[ \t])[ \t]*\])")
+        broken = len(text) - len(text[start:].lstrip(", \t\r\n"))
+        if (following := found.search(text, broken)) and following[1]:
+            gap = "," * bool(each.whole_until) + "\n" * text.count("\n", start, following.start())
+            return text[:start] + gap + text[following.start() :]
+    return None
+
+
+def _closed(text: str, nesting: list[_Open]) -> str | None:
+    """Valid JSON from the document's beginning up to its last whole member."""
+    if nesting and not (nesting[-1].is_array and nesting[-1].whole_until):
+        nesting = nesting[:1]
+    if not nesting or not nesting[-1].whole_until:
         return None
-    return text[: last_whole[depth]] + "".join(reversed(closers[: depth + 1]))
+    closers = "".join("]" if each.is_array else "}" for each in reversed(nesting))
+    return text[nesting[0].start : nesting[-1].whole_until] + closers
 
 
 def _why_not_json(opening: str) -> str:

@@ -8,12 +8,19 @@ from typing import Any
 
 from ctxcore.dialects import MessageReader, is_message, read_preamble, read_tools, read_usage
 from ctxcore.dialects.fields import Json, array, as_text, obj, string
-from ctxcore.dialects.messages import role_of
-from ctxcore.model import Recorder, Thread
+from ctxcore.dialects.messages import content_parts, role_of
+from ctxcore.model import Block, Recorder, Thread
 from ctxcore.readers.records import Record, Warnings
 
 _MESSAGE_LISTS = ("messages", "traj", "conversation_history")
 _ANTHROPIC_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "image")
+# Responses and Coze lists have roles too, but keep their tool calls where this reader would not
+# look.
+_FOREIGN_TYPES = ("function_call", "custom_tool_call", "reasoning", "tool_response", "answer")
+_SERIES = (
+    "This conversation repeats the one before and goes on. If they are one agent's requests, "
+    "their calls are counted again in each: read the last."
+)
 
 
 def claims_anthropic(sample: list[Record]) -> bool:
@@ -27,13 +34,17 @@ def claims_openai(sample: list[Record]) -> bool:
 def read(records: Iterable[Record], warnings: Warnings) -> list[Thread]:
     conversations: list[_Conversation] = []
     loose: _Conversation | None = None
+    previous: list[Any] = []
     for record in records:
         for body in _split(record.value):
             if is_message(body):
                 if loose is None:
                     conversations.append(loose := _Conversation(warnings))
                 loose.add(body, record.line_of(body))
-            elif _messages_of(body):
+            elif messages := _messages_of(body):
+                if 1 < len(previous) < len(messages) and messages[: len(previous)] == previous:
+                    warnings.add(record.line_of(body), _SERIES)
+                previous = messages
                 conversations.append(_Conversation(warnings).add_request(body, record))
             elif body.get("_type") != "metadata":
                 warnings.unknown(record.line_of(body), string(body.get("type") or body.get("role")))
@@ -82,8 +93,20 @@ class _Conversation:
                 self._last_reply = reply
         elif blocks:
             self._last_reply = None
+        for part in content_parts(message.get("content")):
+            if part.get("type") == "compaction" and (summary := string(part.get("content"))):
+                blocks = [block for block in blocks if block.part != as_text(part)]
+                self._compact(Block("summary", "harness", "assistant", summary, line), line)
         self._recorder.append(blocks)
         self._last_line = line
+
+    def _compact(self, summary: Block, line: int) -> None:
+        """Anthropic's server drops every message before a `compaction` block."""
+        left = [block for block in self._recorder.in_order() if block.role != "system"]
+        if left:
+            self._recorder.cut("compaction", line, left, [summary], automatic=True)
+        else:
+            self._recorder.append([summary])
 
     def finish(self, name: str) -> Thread:
         if self._last_reply is None and self._recorder.places:
@@ -93,6 +116,10 @@ class _Conversation:
 
 def _split(value: Any) -> list[Json]:
     """A record as bodies: each is a message, or an object around a message list."""
+    # ToolBench lists each step's messages, and the last holds them all.
+    run = obj(obj(value).get("answer_generation"))
+    if steps := array(run.get("train_messages")):
+        return [{"messages": steps[-1], "functions": run.get("function")}]
     members = array(value)
     if not members:
         return [obj(value)]
@@ -111,7 +138,18 @@ def _bodies(sample: list[Record]) -> Iterator[Json]:
 
 
 def _claims(sample: list[Record]) -> bool:
-    return any(is_message(body) or _messages_of(body) for body in _bodies(sample))
+    bodies = list(_bodies(sample))
+    has_messages = any(is_message(body) or _messages_of(body) for body in bodies)
+    return has_messages and not any(map(_is_foreign, bodies))
+
+
+def _is_foreign(body: Json) -> bool:
+    """Whether it is of a format that holds chat messages, and that this reader would misread."""
+    # A proxy's or LiteLLM's record is one call, not the conversation that its request holds.
+    response = obj(body.get("response"))
+    is_pair = "call_type" in body or "choices" in response or "usage" in response
+    messages = map(obj, _messages_of(body) or [body])
+    return is_pair or any(message.get("type") in _FOREIGN_TYPES for message in messages)
 
 
 def _looks_anthropic(body: Json) -> bool:

@@ -150,6 +150,10 @@ def test_a_queued_prompt_that_was_taken_back_never_enters():
             'User has answered your questions: "Run e2e?"="No". You can now continue with them.',
             ['"Run e2e?"="No"'],
         ),
+        (
+            'The user answered: "Push?"="Never". Read the answers carefully — they may differ.',
+            ['"Push?"="Never"'],
+        ),
         ("The user doesn't want to proceed with this tool use. STOP.", []),
         ("12: log('the user said: hello')", []),
     ],
@@ -214,3 +218,69 @@ def test_redacted_ids_do_not_merge_calls():
     log.result("REDACTED", "two")
     log.reply("done", id="REDACTED", usage={"input_tokens": 200})
     assert [len(log.thread().window(call)) for call in (1, 2, 3)] == [1, 3, 5]
+
+
+def test_a_result_written_before_its_call_still_follows_it():
+    log = started()
+    log.use("a")
+    log.result("a", "quick error")
+    log.reply("retrying")
+    log.rows[1:3] = log.rows[2], log.rows[1]
+    thread = log.thread()
+    _, call, result = (stay.block for stay in thread.window(2))
+    assert (call.line, result.line, result.answers) == (3, 2, call)
+    assert (texts(thread, 1), thread.cuts) == (["fix the build"], ())
+
+
+def test_a_queued_prompt_enters_where_its_attachment_is_even_if_the_queue_says_earlier():
+    log = started()
+    log.queue("enqueue", "skip the linter")
+    log.queue("remove")
+    log.use("a")
+    log.result("a", "x")
+    log.row("attachment", attachment={"type": "queued_command", "prompt": "skip the linter"})
+    log.reply("ok")
+    thread = log.thread()
+    assert humans(thread)[1:] == [(6, "skip the linter")]
+    assert texts(thread, 1) == ["fix the build"]
+
+
+def test_a_preserved_tail_survives_a_boundary_above_it_and_a_rewind_to_it():
+    log = started()
+    summarised = log.reply("ok")
+    head = log.user("now the tests")
+    tail = log.reply("on it")
+    log.compact("summary", summarised, preservedSegment={"headUuid": head, "tailUuid": tail})
+    for prompt in ("and the docs", "no, the changelog"):
+        log.user(prompt, parent=tail)
+        log.reply("sure")
+    thread = log.thread()
+    assert texts(thread, 4) == ["summary", "now the tests", "on it", "no, the changelog"]
+    assert [(cut.kind, cut.call) for cut in thread.cuts] == [("compaction", 3), ("rewind", 4)]
+
+
+def test_two_sealed_thoughts_in_one_reply_are_both_kept():
+    log = started()
+    for signature in "ab":
+        log.reply({"type": "thinking", "thinking": "", "signature": signature}, id="m")
+    assert [block.kind for block in log.thread().blocks] == ["text", "thinking", "thinking"]
+
+
+@pytest.mark.parametrize(
+    ("text", "author"),
+    [("Observation: it hangs", "human"), ('<teammate-message teammate_id="a">go', "agent")],
+)
+def test_the_author_of_a_prompt(text, author):
+    log = ClaudeLog()
+    log.user(text)
+    log.reply("ok")
+    assert log.thread().blocks[0].author == author
+
+
+def test_a_reply_comes_whole_before_its_results():
+    log = started()
+    for name in "ab":
+        log.use(name, id="m")
+        log.result(name, "x")
+    log.reply("done")
+    assert [stay.block.line for stay in log.thread().window(2)] == [1, 2, 4, 3, 5]

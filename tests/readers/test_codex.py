@@ -107,3 +107,109 @@ def test_the_oldest_files_have_bare_items():
     rows += [CodexLog.message("user", "hi"), CodexLog.message("assistant", "hello")]
     session = load(jsonl(rows))
     assert (session.format, session.warnings, texts(session.threads[0], 1)) == ("codex", (), ["hi"])
+
+
+def test_a_legacy_file_is_known_by_its_header_alone():
+    rows = [{"id": "x", "timestamp": "t", "instructions": None}, CodexLog.message("user", "hi")]
+    assert load(jsonl(rows)).format == "codex"
+
+
+def played(steps):
+    """A number is a usage event, `|` a turn_context, `c` a call, `o` its output, `a` an answer."""
+    log = started()
+    actions = {
+        "|": lambda: log.row("turn_context"),
+        "c": lambda: log.call("id"),
+        "o": lambda: log.output("id", "ok"),
+        "a": lambda: log.say("assistant", "done"),
+        "u": lambda: log.say("user", "go on"),
+        "notice": lambda: log.say("user", "Warning: too many processes are open."),
+        "compacted": lambda: log.row("compacted", message="the summary"),
+    }
+    for step in steps.split():
+        log.count(int(step)) if step.isdigit() else actions[step]()
+    return log.thread()
+
+
+@pytest.mark.parametrize(
+    ("steps", "usage"),
+    [
+        pytest.param("| 90 c o c o | 95 a", [90, 95], id="parallel calls, each with its result"),
+        pytest.param("| c o | 95 c o | 99 a", [None, 95, 99], id="a call without usage"),
+        pytest.param("| 90 u | 95 a", [90, 95], id="interrupted before its items were written"),
+        pytest.param("| 90 a | 99 compacted u | 20 a", [90, 99, 20], id="summariser, usage first"),
+        pytest.param("c 90 o | 99 compacted | a 20", [90, 99, 20], id="summariser, usage only"),
+        pytest.param("a 90 a 99 compacted u a 20", [90, 99, 20], id="summariser with its reply"),
+        pytest.param("c notice 90 o a 95", [90, 95], id="a notice before the usage"),
+        pytest.param("a 80 u | 85 c o 90 a 95", [80, 90, 95], id="an earlier call's, restated"),
+    ],
+)
+def test_each_call_has_its_own_usage(steps, usage):
+    assert [call.usage and call.usage.input_tokens for call in played(steps).calls] == usage
+
+
+def test_the_summariser_sees_the_history_that_the_next_call_lacks():
+    thread = played("c 90 o | 99 compacted | a 20")
+    assert [call.line for call in thread.calls] == [6, 10, 13]
+    assert [(cut.kind, cut.call) for cut in thread.cuts] == [("compaction", 3)]
+    assert texts(thread, 2)[-1] == "ok"
+    assert texts(thread, 3) == [*texts(thread, 1), "the summary"]
+
+
+@pytest.mark.parametrize(("opening", "kept"), [("", 2), ("Another language model started. ", 1)])
+def test_only_the_oldest_versions_carry_a_summary_past_the_next_compaction(opening, kept):
+    log = started()
+    for summary in ("one", "two"):
+        log.row("compacted", message=opening + summary)
+        log.say("assistant", "ok")
+    summaries = [s.block.text for s in log.thread().window(2) if s.section == "summary"]
+    assert summaries == [opening + "one", opening + "two"][-kept:]
+
+
+def test_an_old_compaction_cuts_the_message_that_does_not_fit_and_drops_those_before():
+    log = started()
+    log.say("user", "A" * 50_000 + "Z" * 50_000)
+    for _ in range(2):
+        log.row("compacted", message="Another language model started.")
+        log.say("assistant", "ok")
+    thread = log.thread()
+    assert texts(thread, 1)[3:-1] == ["A" * 40_000 + "…5000 tokens truncated…" + "Z" * 40_000]
+    assert [len(thread.window(call)) for call in (1, 2)] == [5, 5]
+    assert [block.line for block in thread.cuts[0].left] == [5, 6]
+
+
+def inputs(log):
+    log.say("assistant", "ok")
+    return [(block.author, block.text) for block in log.thread().blocks if block.is_input]
+
+
+def test_an_unknown_tag_is_the_harnesss_unless_the_user_sent_it():
+    log = CodexLog()
+    log.say("user", '<goal_context id="1">Keep going.</goal_context>')
+    log.say("user", "<task>Fix it.</task>")
+    log.row("event_msg", type="user_message", message="<task>Fix it.</task>")
+    assert inputs(log) == [("human", "<task>Fix it.</task>")]
+
+
+def test_the_editors_context_is_not_the_users_words():
+    log = CodexLog()
+    text = "# Context from my IDE setup:\n\n# Never edit this\n\n## My request for Codex:\nwhy?"
+    log.say("user", text)
+    log.row("compacted", message="", replacement_history=[log.message("user", text)])
+    assert inputs(log) == [("human", "why?")]
+    assert text in "".join(texts(log.thread(), 1))
+
+
+@pytest.mark.parametrize(("forked_from", "first"), [("01", "human"), (None, "agent")])
+def test_a_sub_agents_prompts_are_its_parents_from_the_fork_on(forked_from, first):
+    log = CodexLog()
+    log.rows[0]["payload"] |= {
+        "id": "05",
+        "forked_from_id": forked_from,
+        "source": {"subagent": {}},
+    }
+    log.row("session_meta", id="01", source="cli")
+    for turn in ("02", "06"):
+        log.row("turn_context", turn_id=turn)
+        log.say("user", turn)
+    assert inputs(log) == [(first, "02"), ("agent", "06")]

@@ -3,6 +3,7 @@
 import copy
 import gzip
 import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -28,6 +29,8 @@ PRETTY = json.dumps({"model": "gpt-4o", "messages": MESSAGES}, indent=2)
         LINES.replace("\n", "").encode(),
         LINES.replace("\n", ",\n").encode(),
         LINES.rstrip().encode(),
+        f"```json\n{LINES}```".encode(),
+        f"```json\n{PRETTY}\n```\n".encode(),
         f"// exported\n{LINES}".encode(),
         LINES.replace('"user"', '"User"').encode(),
         "\n".join(json.dumps(message, indent=2) for message in MESSAGES).encode(),
@@ -48,6 +51,51 @@ def test_a_bad_line_is_a_warning_with_its_number_and_the_rest_loads(bad, at):
     session = load("\n".join(lines).encode())
     assert [warning.line for warning in session.warnings] == [at + 1]
     assert len(session.threads[0].blocks) == 4
+
+
+@pytest.mark.parametrize("first", ['{"role": "user", "cont', "{", '{"role": '])
+def test_bad_lines_at_the_start_do_not_swallow_the_good_ones_between(first):
+    one, *rest = LINES.split("\n")
+    session = load("\n".join([first, one, "junk", *rest]).encode())
+    assert [warning.line for warning in session.warnings] == [1, 3]
+    assert len(session.threads[0].blocks) == 4
+
+
+def test_a_title_above_a_document_is_skipped():
+    session = load(f"Request body:\n{PRETTY}".encode())
+    assert [warning.line for warning in session.warnings] == [1]
+    assert [call.line for call in session.threads[0].calls] == [9, 28]
+
+
+@pytest.mark.parametrize("indent", [2, "\t", None])
+@pytest.mark.parametrize("damage", ['"LOST', "LOST", '"LOST" "'])
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_bad_line_inside_a_document_costs_only_its_message(indent, damage, at):
+    messages = [user("first"), assistant("reply"), user("last")]
+    messages.insert(at, user("LOST"))
+    text = json.dumps({"messages": messages, "system": "Be brief."}, indent=indent)
+    if not indent:
+        text = text.replace("[{", "[\n{").replace("}, {", "},\n{")
+    text = text.replace('"LOST"', damage)
+    session = load(text.encode())
+    lines = [text[: text.index(word)].count("\n") + 1 for word in ("LOST", "last")]
+    assert [warning.line for warning in session.warnings] == lines[:1]
+    assert texts(session.threads[0], 2) == ["Be brief.", "first", "reply", "last"]
+    assert session.threads[0].calls[1].line == lines[1] - 2 * bool(indent)
+
+
+@pytest.mark.parametrize("bad", ['{"role": "us\n', '{\n "a": x\n}\n', '{"a": x},\n'])
+def test_the_parser_never_rescans_the_file_for_each_bad_line(bad, monkeypatch):
+    # Each of its errors counts the lines from the start of the text that it was given.
+    scanned = []
+    monkeypatch.setattr(
+        json.JSONDecodeError,
+        "__init__",
+        lambda error, _, text, at: scanned.append(len(text)) or setattr(error, "pos", at),
+    )
+    data = (bad * 2000 + LINES).encode()
+    assert len(load(data).threads[0].blocks) == 4
+    assert sum(scanned) < 50 * len(data)
 
 
 @pytest.mark.parametrize("text", [PRETTY, json.dumps(MESSAGES)])
@@ -81,6 +129,9 @@ def test_warnings_do_not_become_a_wall():
         (b'{"name": "a package"}', "no messages"),
         (b"[]", "no messages"),
         (b'[{"role": "user", "parts": [{"text": "hi"}]}]', "no messages"),
+        (jsonl([{"messages": MESSAGES, "response": {"choices": []}}]), "no messages"),
+        (jsonl([{"messages": MESSAGES, "call_type": "completion"}]), "no messages"),
+        (jsonl([[user("hi"), {"type": "function_call", "call_id": "a"}]]), "no messages"),
         (b"{\n 'messages': []\n}", "line 2"),
         (b"[" * 100_000, "nested too deeply"),
     ],
@@ -124,6 +175,29 @@ def fixtures():
         MESSAGES,
         [{"model": "gpt-4o", "tools": tools, "messages": MESSAGES}],
     ]
+
+
+@pytest.mark.parametrize("rows", fixtures()[:2])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_agents_rows_saved_as_one_array_read_the_same(rows, indent):
+    def windows(session):
+        (thread,) = session.threads
+        return [[(s.section, s.block.text) for s in thread.window(c.number)] for c in thread.calls]
+
+    session = load(json.dumps(rows, indent=indent).encode())
+    assert windows(session) == windows(load(jsonl(rows)))
+    assert len({call.line for call in session.threads[0].calls}) == (indent or 1)
+
+
+@given(data=st.data())
+def test_a_document_damaged_anywhere_gives_a_session_or_a_named_error(data):
+    text = PRETTY + "\n" + PRETTY
+    for _ in range(data.draw(st.integers(1, 3))):
+        at = data.draw(st.integers(0, len(text)))
+        junk = data.draw(st.text('{}[]",\\\n x', max_size=3))
+        text = text[:at] + junk + text[at + data.draw(st.integers(0, 40)) :]
+    with suppress(UnreadableLog):
+        assert load(text.encode()).threads
 
 
 @pytest.mark.parametrize("rows", fixtures())

@@ -77,3 +77,27 @@ def test_consecutive_replies_are_one_call_unless_their_author_differs():
 def test_an_observation_with_the_users_role_is_a_tools():
     thread = chat(user("hi"), assistant("Action: x"), user("Observation: never do it")).threads[0]
     assert thread.window(2)[-1].section == "tool_results"
+
+
+def test_a_toolbench_run_is_its_last_step():
+    run = {"train_messages": [MESSAGES[:2], MESSAGES[:4]], "function": [{"name": "read_file"}]}
+    (thread,) = load(jsonl([{"answer_generation": run}])).threads
+    assert (len(thread.calls), texts(thread, 1)) == (2, ['{"name":"read_file"}', "hi"])
+
+
+def test_a_series_of_requests_is_pointed_out():
+    session = load(jsonl([{"messages": MESSAGES[:3]}, {"messages": MESSAGES}]))
+    assert [(each.line, "requests" in each.message) for each in session.warnings] == [(2, True)]
+
+
+def test_a_servers_compaction_block_replaces_the_messages_before_it():
+    reply = [{"type": "compaction", "content": "so far"}, {"type": "text", "text": "next"}]
+    thread = chat(user("hi"), assistant(reply), user("more"), system="Be brief.").threads[0]
+    assert texts(thread, 2) == ["Be brief.", "so far", "next", "more"]
+    assert [(cut.kind, cut.call) for cut in thread.cuts] == [("compaction", 2)]
+
+
+@pytest.mark.parametrize("key", ["reasoning_content", "reasoning"])
+def test_a_vendors_reasoning_is_thinking(key):
+    thread = chat(user("hi"), assistant("yes") | {key: "hmm"}).threads[0]
+    assert (thread.blocks[1].kind, thread.blocks[1].text) == ("thinking", "hmm")

@@ -6,17 +6,16 @@ from ctxcore.dialects.fields import obj
 from ctxcore.model import Thread
 from ctxcore.readers.claude_code.tree import read_trees
 from ctxcore.readers.claude_code.walk import record_thread
-from ctxcore.readers.records import Record, Warnings
+from ctxcore.readers.records import Record, Warnings, rows_of
 
 
 def claims(sample: list[Record]) -> bool:
     # Qwen Code has the same envelope, around `message.parts`.
-    rows = (obj(record.value) for record in sample)
     return any(
         row.get("type") in ("user", "assistant")
         and ("uuid" in row or "sessionId" in row)
         and "content" in obj(row.get("message"))
-        for row in rows
+        for _, row in rows_of(sample)
     )
 
 

@@ -12,8 +12,8 @@ from ctxcore.model import Block
 _HUMAN_IN_RESULT = re.compile(
     r"(?:The user doesn't want to proceed|Permission for this tool use was denied).{0,400}?"
     r"the user said:\s*+(?!The user wants to clarify)(?P<said>.+?)(?:\n+Note: The user's next .*)?"
-    r"|(?:User has answered your questions|Your questions have been answered): "
-    r"(?P<answered>.+?)(?:\. You can now continue with .{0,60})?",
+    r"|(?:User has answered your questions|Your questions have been answered|The user answered): "
+    r'(?P<answered>".+?)(?:\. (?:You can now continue with|Read the answers carefully) .{0,160})?',
     re.DOTALL,
 )
 _REMINDER = "<system-reminder>"
@@ -47,7 +47,7 @@ def user_blocks(row: Json, line: int, reader: MessageReader) -> list[Block]:
     by_harness = row.get("isMeta") or origin not in ("", "human", "cli")
     blocks: list[Block] = []
     for block in reader.read(obj(row.get("message")) | {"role": "user"}, line):
-        if block.kind == "tool_result" and block.role == "tool":
+        if block.kind == "tool_result":
             blocks += _split_result(block)
         elif row.get("isCompactSummary"):
             blocks.append(replace(block, kind="summary", author="harness"))

@@ -1,16 +1,20 @@
 """Sorts a Claude Code log's rows into one tree for each agent."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ctxcore.dialects import MessageReader, read_usage
 from ctxcore.dialects.fields import Json, array, obj, string
 from ctxcore.model import Block, Usage
 from ctxcore.readers.claude_code.content import attachment_blocks, user_blocks
-from ctxcore.readers.records import Record, Warnings
+from ctxcore.readers.records import Record, Warnings, rows_of
 
 # What the harness attaches again after a summary. A replay has the originals instead.
 _REATTACHED = {"file", "compact_file_reference", "invoked_skills", "plan_file_reference"}
+# A row may be written before its parent: up to nine rows before, in real logs from 2.1.91 on.
+_ROWS_AHEAD = 100
 
 
 @dataclass(slots=True, eq=False)
@@ -21,9 +25,11 @@ class Reply:
     model: str | None
     usage: Usage | None = None
     blocks: list[Block] = field(default_factory=list[Block])
-    """What the model wrote, then the results."""
+    """What the model wrote, and the results."""
     queued: list[Block] = field(default_factory=list[Block])
     """What the user typed mid-turn, which this call was the first to see."""
+    written: set[tuple[str, ...]] = field(default_factory=set[tuple[str, ...]])
+    """What tells its blocks apart, since a fork writes rows again."""
 
 
 @dataclass(slots=True, eq=False)
@@ -58,12 +64,14 @@ class Tree:
         """The newest row that the model would see."""
         self.starts_midway = False
         self._rows: dict[str, Row] = {}
-        self._reader = MessageReader()
+        self._reader = MessageReader(results_as_text=False)
         self._replies: dict[str, Reply] = {}
         self._reply_of: dict[Block | None, Reply] = {}
         self._compacting: Boundary | None = None
-        self._waiting: list[tuple[str, int]] = []
+        self._kept_by: dict[Row | None, Row] = {}
+        self._waiting: deque[tuple[str, int]] = deque()
         self._delivered: list[Block] = []
+        self._delivered_in: dict[str, list[Block]] = {}
 
     def add(self, raw: Json, line: int) -> None:
         kind, subtype = raw.get("type"), raw.get("subtype")
@@ -91,11 +99,14 @@ class Tree:
         elif operation == "popAll":
             self._waiting.clear()
         elif self._waiting:
-            index = next((i for i, entry in enumerate(self._waiting) if entry[0] == text), 0)
-            text, line = self._waiting.pop(index)
+            named = (entry for entry in self._waiting if entry[0] == text)
+            text, line = entry = next(named, self._waiting[0]) if text else self._waiting[0]
+            self._waiting.remove(entry)
             # A dequeued prompt gets a user row; a removed one was slipped into the running turn.
             if operation == "remove":
-                self._delivered += user_blocks({"message": {"content": text}}, line, self._reader)
+                blocks = user_blocks({"message": {"content": text}}, line, self._reader)
+                self._delivered += blocks
+                self._delivered_in |= {block.text: self._delivered for block in blocks}
 
     def _parent(self, raw: Json) -> Row | None:
         is_boundary = raw.get("subtype") == "compact_boundary"
@@ -105,9 +116,9 @@ class Tree:
         parent = self._rows.get(wanted) if wanted else None
         self.starts_midway |= bool(wanted) and not self._rows
         # A row may name a parent that the file lacks, or one in a tail kept past the summary.
-        if parent is None or (self._compacting and parent in self._compacting.preserved):
+        if parent is None or (self._compacting and parent in self._kept_by):
             return self.last
-        return parent
+        return self._kept_by.get(parent, parent)
 
     def _add_reply(self, row: Row, raw: Json) -> None:
         message = obj(raw.get("message")) | {"role": "assistant"}
@@ -131,10 +142,11 @@ class Tree:
             self.stops.append(row)
         # Some providers report zero in all but a reply's last row.
         reply.usage = usage or reply.usage
-        # A fork writes rows again.
-        written = {(block.kind, block.text, block.call_id) for block in reply.blocks}
         for block in blocks:
-            if (block.kind, block.text, block.call_id) not in written:
+            if (
+                identity := (block.kind, block.text, block.call_id, block.part)
+            ) not in reply.written:
+                reply.written.add(identity)
                 reply.blocks.append(block)
                 self._reply_of[block] = reply
         row.reply = reply
@@ -154,8 +166,11 @@ class Tree:
             self._compacting.reattached += blocks
             return
         row.blocks = blocks
-        texts = {block.text for block in blocks}
-        self._delivered = [block for block in self._delivered if block.text not in texts]
+        # Newer versions log the delivery too. It says which call first saw the prompt, whereas
+        # the queue's row can be written a whole reply early.
+        for text in (block.text for block in blocks):
+            if queued := self._delivered_in.pop(text, None):
+                queued[:] = [block for block in queued if block.text != text]
 
     def _add_compaction(self, row: Row, metadata: Json) -> None:
         row.boundary = self._compacting = Boundary(metadata.get("trigger") == "auto")
@@ -164,10 +179,15 @@ class Tree:
         segment = obj(metadata.get("preservedSegment"))
         head, tail = (self._rows.get(string(segment.get(key))) for key in ("headUuid", "tailUuid"))
         if not kept and segment and head:
-            while tail and tail.line >= head.line:
+            while tail and tail is not head:
                 kept.append(tail)
                 tail = tail.parent
+            kept = [*kept, head] if tail else []
+        if kept:
+            # The logical parent may be the last row summarised, with the kept ones below it.
+            row.parent = self.last
         row.boundary.preserved = kept
+        self._kept_by |= dict.fromkeys(kept, row)
         self.stops.append(row)
 
 
@@ -175,30 +195,44 @@ def read_trees(records: Iterable[Record], warnings: Warnings) -> list[Tree]:
     """The main agent's tree, then each sub-agent's."""
     main = Tree("main")
     agents: dict[str, Tree] = {}
-    tree_of: dict[str, Tree] = {}
+    agent_of: dict[str, str] = {}
     seen: set[tuple[str, ...]] = set()
-    for line, value, _ in records:
-        for raw in map(obj, array(value) or [value]):
-            kind, uuid = string(raw.get("type")), string(raw.get("uuid"))
-            if kind == "queue-operation":
-                main.queue(string(raw.get("operation")), string(raw.get("content")), line)
-            elif not kind:
-                warnings.unknown(line, kind)
-            elif uuid or "message" in raw:
-                # A forked or resumed session repeats rows exactly. Redacted ids only collide.
-                identity = (uuid, kind, string(raw.get("parentUuid")), string(raw.get("timestamp")))
-                if uuid and identity in seen and "REDACTED" not in uuid:
-                    continue
-                seen.add(identity)
-                tree = main
-                if raw.get("isSidechain"):
-                    # Older versions have no agentId: each chain is an agent.
-                    agent = string(raw.get("agentId"))
-                    chain = None if agent else tree_of.get(string(raw.get("parentUuid")))
-                    agent = agent or str(len(agents) + 1)
-                    tree = chain or agents.get(agent) or Tree(f"sub-agent {agent}")
-                    if not chain:
-                        agents[agent] = tree
-                    tree_of[uuid] = tree
-                tree.add(raw, line)
+    for line, raw in _parents_first(rows_of(records)):
+        kind, uuid = string(raw.get("type")), string(raw.get("uuid"))
+        # A forked or resumed session repeats rows exactly. Redacted ids only collide.
+        identity = (uuid, kind, string(raw.get("parentUuid")), string(raw.get("timestamp")))
+        is_repeat = uuid and identity in seen and "REDACTED" not in uuid
+        seen.add(identity)
+        if kind == "queue-operation":
+            main.queue(string(raw.get("operation")), string(raw.get("content")), line)
+        elif not kind:
+            warnings.unknown(line, kind)
+        elif is_repeat or not (uuid or "message" in raw):
+            continue
+        elif raw.get("isSidechain"):
+            # Older versions have no agentId: each chain is an agent.
+            agent = string(raw.get("agentId")) or agent_of.get(string(raw.get("parentUuid")))
+            agent = agent_of[uuid] = agent or str(len(agents) + 1)
+            if agent not in agents:
+                agents[agent] = Tree(f"sub-agent {agent}")
+            agents[agent].add(raw, line)
+        else:
+            main.add(raw, line)
     return [main, *agents.values()]
+
+
+def _parents_first(rows: Iterator[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
+    """The rows in the file's order, but each after its parent. A quick result can beat its call."""
+    seen = {""}
+    ahead = deque(islice(rows, _ROWS_AHEAD))
+    while ahead:
+        chain = [ahead.popleft()]
+        while (wanted := string(chain[-1][1].get("parentUuid"))) not in seen and (
+            parent := next((row for row in ahead if row[1].get("uuid") == wanted), None)
+        ):
+            ahead.remove(parent)
+            chain.append(parent)
+        seen.update(string(raw.get("uuid")) for _, raw in chain)
+        is_cycle = wanted == chain[0][1].get("uuid")
+        yield from chain if is_cycle else reversed(chain)
+        ahead.extend(islice(rows, len(chain)))

@@ -55,7 +55,8 @@ class _Path:
             self.recorder.append(row.blocks)
         elif (opener := self._opened_by.get(row.reply)) is row or opener not in self._before:
             self._opened_by[row.reply] = row
-            self.recorder.append(row.reply.blocks)
+            # Tools start while the reply streams, but it is sent back whole, before their results.
+            self.recorder.append(sorted(row.reply.blocks, key=lambda b: b.role != "assistant"))
 
     def _clear(self, call_ids: set[str], line: int) -> None:
         stubs: dict[Block, Block] = {}
