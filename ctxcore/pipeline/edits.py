@@ -3,7 +3,8 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 from ctxcore.model import Band, Block
 from ctxcore.pipeline.conversation import Conversation
@@ -26,6 +27,11 @@ def node_id(block: Block) -> str:
     return hashlib.sha256((block.original.text or block.original.part).encode()).hexdigest()[:12]
 
 
+def can_trim(block: Block) -> bool:
+    # A thinking block's signature, or a server tool's part, holds only for its exact bytes.
+    return not block.original.part and not block.is_input
+
+
 class Editor:
     """Edits a conversation during one step."""
 
@@ -46,24 +52,31 @@ class Editor:
         self._lost: dict[Block, tuple[str, Block]] = {}
         self._old_summary = conversation.summary
 
-    def trim(self, block: Block, cap_tokens: int, kind: str = "trim") -> None:
+    def fork(self) -> Self:
+        """An editor that goes on from here, on a copy."""
+        twin = copy(self)
+        twin.conversation = self.conversation.fork()
+        twin.unsummarized = self.unsummarized.copy()
+        twin._lost = self._lost.copy()
+        return twin
+
+    def trim(self, block: Block, cap_tokens: int) -> None:
         tokens = self.conversation.tokens[block]
-        # A thinking block's signature, or a server tool's part, holds only for its exact bytes.
-        if tokens > cap_tokens and not block.part and block.kind != "thinking":
-            self._replace(
-                kind, block, *trim(block, tokens, cap_tokens, self._counter, self._note(block))
-            )
+        if tokens > cap_tokens and can_trim(block):
+            shorter, size = trim(block, tokens, cap_tokens, self._counter, self._note(block))
+            self._replace("trim", block, shorter, size)
 
-    def stub(self, block: Block) -> None:
+    def stub(self, block: Block, kind: str = "stub") -> None:
         marker = stub(block, self._note(block))
-        self._replace("stub", block, marker, self._counter.block(marker))
+        self._replace(kind, block, marker, self._counter.block(marker))
 
-    def keep_only_rules(self, block: Block) -> None:
+    def keep_only_rules(self, block: Block, opening_chars: int) -> None:
         """Shorten a user's message to its opening and the rules in it."""
         original = block.original
-        rules = (rule.text for rule in find_rules(original))
-        lines = (f"{original.text[:200]} [… cut to its rules{self._note(block)} …]", *rules)
-        shorter = original.reworded("\n".join(lines))
+        opening = original.text[:opening_chars]
+        rules = dict.fromkeys(r.text for r in find_rules(original) if r.text not in opening)
+        marker = f"{opening} [… cut to its rules{self._note(block)} …]".lstrip()
+        shorter = original.reworded("\n".join((marker, *rules)))
         self._replace("user_words", block, shorter, self._counter.block(shorter))
 
     def remove(self, block: Block, kind: str) -> None:
@@ -73,14 +86,12 @@ class Editor:
     def fold_oldest_turn(self) -> None:
         """Take the oldest turn out whole, but for the user's words."""
         conversation = self.conversation
-        for block in conversation.blocks_of(conversation.turns.pop(0)):
-            if not block.is_input:
+        for block in conversation.blocks_of([conversation.turns.pop(0)]):
+            if block.is_input:
+                conversation.keep_as_word(block)
+            else:
                 self.unsummarized.append(block.original)
                 self.remove(block, "compaction")
-                continue
-            conversation.words.append(block.original)
-            if conversation.places[block].section == "task":
-                conversation.move(block, Band.TASK)
         conversation.summarized_turns += 1
         conversation.trimmed_turns = max(0, conversation.trimmed_turns - 1)
 

@@ -1,30 +1,36 @@
-"""Decides what gives way, and in what order, when a conversation outgrows its policy.
+"""Applies a policy to a conversation: what it does by age, and its evictions.
 
-Tool results go first, then old turns, then the kept turns. The user's words and the newest results
-come last. The system prompt, tool definitions, pins and the newest input never give way.
+An eviction frees a step of room, so that the window then only grows for a while. It stops as soon
+as it has, and takes, oldest first:
+
+1. old tool results, if their group is over its share: trimmed to the cap, then stubbed;
+2. old turns, into the summary, less the user's words (see `words`);
+3. results that the model has read in the kept turns, trimmed to the cap;
+4. the kept turns in the same way, only if the window is still full.
+
+It leaves the turns that the model has yet to read. If those do not fit, see `squeeze`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from ctxcore.model import Block, Section
+from ctxcore.model import Section
 from ctxcore.pipeline.allowance import Claim, divide
 from ctxcore.pipeline.conversation import Conversation, Turn
 from ctxcore.pipeline.edits import Editor
-from ctxcore.pipeline.limits import FIXED, Limits, tokens_in
+from ctxcore.pipeline.limits import Limits, held_tokens, tokens_in
+from ctxcore.pipeline.squeeze import trim_unread
+from ctxcore.pipeline.words import bound_words
 from ctxcore.policy import Budget, Policy
-from ctxcore.signals.rules import find_rules
 
-# A message longer than this is a paste: its rules outrank the rest of it.
-_SHORT_MESSAGE_TOKENS = 200
-# Below this a result is of no use, so the summary and old words make way for it first.
-_USEFUL_RESULT_TOKENS = 200
+# While turns are folded, the user's words are bounded each time they grow by this much of the room.
+_WORDS_STEP_SHARE = 0.03
 
 
 def has_work(conversation: Conversation, limits: Limits) -> bool:
     policy = limits.policy
     return (
-        limits.is_full(conversation.totals)
+        limits.is_full(conversation)
         or (policy.summarize_by_age and len(conversation.turns) > _kept_turns(conversation, policy))
         or (policy.trim_early and bool(_untrimmed_turns(conversation)))
     )
@@ -32,197 +38,116 @@ def has_work(conversation: Conversation, limits: Limits) -> bool:
 
 def fit(editor: Editor, limits: Limits) -> None:
     conversation, policy = editor.conversation, limits.policy
-    while policy.summarize_by_age and len(conversation.turns) > _kept_turns(conversation, policy):
-        editor.fold_oldest_turn()
+    kept = _kept_turns(conversation, policy)
+    if policy.summarize_by_age:
+        _fold(editor, limits, kept, lambda: True)
     if policy.trim_early:
         _cap_results(editor, policy, lambda: True)
-    editor.rewrite_summary(limits.summary)
-    if limits.is_full(conversation.totals):
-        _Eviction(editor, limits).run()
+    for keep in (kept, conversation.unread_turns()):
+        if limits.is_full(conversation):
+            _evict(editor, limits, keep)
+    for budget, cap in limits.caps(conversation).items():
+        excess = tokens_in(conversation.totals, budget.sections) - cap
+        trim_unread(editor, excess, budget.sections)
 
 
-class _Eviction:
-    def __init__(self, editor: Editor, limits: Limits) -> None:
-        self._editor, self._limits, self._policy = editor, limits, limits.policy
-        self._conversation = editor.conversation
-        self._target = 0
-        self._allowed: dict[Budget, tuple[int, int]] = {}
-        """For each group: its part of the target, and the most that it may hold in any case."""
-
-    def run(self) -> None:
-        conversation, limits = self._conversation, self._limits
-        for kept in (_kept_turns(conversation, self._policy), conversation.unread_turns()):
-            if not limits.is_full(self._expected()):
-                break
-            self._allot()
-            self._relieve(kept)
-            self._shed_words(
-                lambda: self._words_tokens() > limits.words, rules_too=not limits.words
-            )
-        self._editor.rewrite_summary(limits.summary)
-        if self._excess() > 0 or limits.over_cap(conversation.totals):
-            self._squeeze()
-
-    def _relieve(self, kept: int) -> None:
-        """Bring each group within its allowance, leaving the newest `kept` turns in the window."""
-        editor, turns = self._editor, self._conversation.turns
-
-        def tools_over() -> bool:
-            return self._over("tool_results")
-
-        if self._policy.tool_result_cap_tokens:
-            _cap_results(editor, self._policy, tools_over, keep=kept)
-            for block in self._blocks(turns[: max(0, len(turns) - kept)]):
-                if block.author == "tool" and tools_over():
-                    editor.stub(block)
-        while len(turns) > kept and (tools_over() or self._over("history")):
-            editor.fold_oldest_turn()
-        _cap_results(editor, self._policy, tools_over)
-
-    def _squeeze(self) -> None:
-        """Only the newest turns are left, and they do not fit."""
-        editor, conversation, limits = self._editor, self._conversation, self._limits
-        for budget in limits.over_cap(conversation.totals):
-            if "history" in budget.sections:
-                self._shed_words(lambda b=budget: b in limits.over_cap(conversation.totals))
-            over = tokens_in(conversation.totals, budget.sections) - limits.budgets[budget]
-            self._trim_newest(over, budget.sections, _USEFUL_RESULT_TOKENS)
-        while self._excess() > 0 and len(conversation.turns) > conversation.unread_turns():
-            editor.fold_oldest_turn()
-        editor.rewrite_summary(limits.summary)
-        self._trim_newest(
-            self._excess(), ("tool_results", "history", "summary"), _USEFUL_RESULT_TOKENS
-        )
-        if self._excess() > 0:
-            editor.rewrite_summary(conversation.totals["summary"] - self._excess())
-        self._shed_words(lambda: self._excess() > 0)
-        self._trim_newest(self._excess(), ("tool_results", "history", "summary"), 0)
-        for block in self._blocks(conversation.turns):
-            if self._excess() > 0 and block.kind == "media" and not block.is_input:
+def _evict(editor: Editor, limits: Limits, keep: int) -> None:
+    """Free a step of room, leaving the newest `keep` turns in the window."""
+    conversation, policy = editor.conversation, limits.policy
+    bound_words(editor, limits)
+    goal = _Goal(editor, limits)
+    if policy.tool_result_cap_tokens:
+        _cap_results(editor, policy, goal.tools_over, keep)
+        for block in conversation.blocks_of(conversation.turns[:-keep]):
+            if block.author == "tool" and goal.tools_over():
                 editor.stub(block)
-        # Earlier messages of the newest turn are the user's words too.
-        conversation.words += [b.original for b in self._blocks(conversation.turns) if b.is_input]
-        self._shed_words(lambda: self._excess() > 0, rules_too=True, task_too=True)
-        conversation.words = [
-            block
-            for block in conversation.words
-            if not any(block in t.blocks for t in conversation.turns)
-        ]
+    _fold(editor, limits, keep, goal.over)
+    _cap_results(editor, policy, lambda: goal.over("tool_results"))
 
-    def _allot(self) -> None:
-        """Share out what should stay full, so that those over their share give way."""
-        conversation, limits, policy = self._conversation, self._limits, self._policy
-        used = self._expected(folding=True)
-        least = Counter[Section]({section: used[section] for section in (*FIXED, "summary")})
-        least["history"] = min(self._words_tokens(), limits.words)
-        for block in self._blocks(conversation.turns[-conversation.unread_turns() :]):
+
+class _Goal:
+    """How far one eviction goes: the size to reach, for the window and for each capped group."""
+
+    def __init__(self, editor: Editor, limits: Limits) -> None:
+        self._editor, self._limits = editor, limits
+        conversation = editor.conversation
+        used, floor = conversation.totals, held_tokens(conversation)
+        for block in conversation.unread_blocks():
             if (section := conversation.places[block].section) in ("history", "tool_results"):
-                least[section] += conversation.tokens[block]
+                floor[section] += conversation.tokens[block]
 
-        def stepped(floor: int, ceiling: int) -> int:
-            return min(ceiling, floor + int((ceiling - floor) * policy.evict_to_share))
+        def target(size: int, least: int, most: int) -> int:
+            step = least + int((most - least) * limits.policy.evict_to_share)
+            return most if size <= most else min(most, step)
 
-        claims: list[Claim] = []
-        for budget, cap in limits.budgets.items():
-            floor, most = tokens_in(least, budget.sections), tokens_in(used, budget.sections)
-            if policy.hard_caps and most > cap:
-                most = stepped(floor, cap)
-            claims.append(Claim(cap / max(limits.room, 1), floor, most))
-        self._target = stepped(least.total(), limits.trigger(conversation.totals))
-        parts = zip(limits.budgets, divide(self._target, claims), claims, strict=True)
-        self._allowed = {budget: (part, claim.most) for budget, part, claim in parts}
-
-    def _expected(self, *, folding: bool = False) -> Counter[Section]:
-        """The totals, with the summary at the size that it may reach once it is rewritten."""
-        totals = self._conversation.totals.copy()
-        if folding or self._editor.unsummarized:
-            summary = self._conversation.summary
-            totals["summary"] += self._limits.summary - (
-                self._conversation.tokens[summary] if summary else 0
+        trimmed_later = 0
+        self._groups: dict[Budget, int] = {}
+        for budget, cap in limits.caps(conversation).items():
+            least = tokens_in(floor, budget.sections)
+            # The newest results will be trimmed in any case, so the turns before keep their share.
+            most = cap if least <= cap else least + limits.turns_share(budget)
+            trimmed_later += most - cap
+            if (size := tokens_in(used, budget.sections)) > most:
+                self._groups[budget] = target(size, least, most)
+        trigger = limits.trigger(floor.total() - trimmed_later) + trimmed_later
+        self._total = target(used.total(), floor.total(), trigger)
+        claims = {
+            budget: Claim(
+                share, tokens_in(floor, budget.sections), tokens_in(used, budget.sections)
             )
+            for budget, share in limits.policy.shares().items()
+        }
+        parts = dict(zip(claims, divide(self._total, list(claims.values())), strict=True))
+        self._tools = limits.budget_of["tool_results"]
+        self._tools_part = parts[self._tools]
+
+    def over(self, section: Section | None = None) -> bool:
+        """Whether the window is above its goal, or a group is: any, or the one with `section`."""
+        totals = self._expected()
+        return totals.total() > self._total or any(
+            tokens_in(totals, budget.sections) > tokens
+            for budget, tokens in self._groups.items()
+            if section is None or section in budget.sections
+        )
+
+    def tools_over(self) -> bool:
+        """Whether tool results must give way while old turns could still go instead."""
+        size = tokens_in(self._editor.conversation.totals, self._tools.sections)
+        over_part = size > self._tools_part and self.over("tool_results")
+        return over_part or size > self._groups.get(self._tools, size)
+
+    def _expected(self) -> Counter[Section]:
+        """The totals, with the summary at the size that it may reach once it is rewritten."""
+        conversation = self._editor.conversation
+        totals = conversation.totals.copy()
+        if self._editor.unsummarized:
+            totals["summary"] += self._limits.summary(conversation) - conversation.summary_tokens
         return totals
 
-    def _over(self, section: Section) -> bool:
-        totals = self._expected(folding=True)
-        budget = next(budget for budget in self._allowed if section in budget.sections)
-        part, most = self._allowed[budget]
-        return tokens_in(totals, budget.sections) > (
-            part if totals.total() > self._target else most
-        )
 
-    def _excess(self) -> int:
-        return self._conversation.totals.total() - self._limits.room
-
-    def _blocks(self, turns: Iterable[Turn]) -> list[Block]:
-        return [block for turn in turns for block in self._conversation.blocks_of(turn)]
-
-    def _words(self, *, task_too: bool = False) -> list[Block]:
-        """The user's old messages that may give way, oldest first."""
-        conversation = self._conversation
-        conversation.words = [block for block in conversation.words if block in conversation.shown]
-        task_too = task_too or not self._policy.keep_user_words
-        return [
-            block
-            for block in map(conversation.shown.__getitem__, dict.fromkeys(conversation.words))
-            if block not in conversation.inputs.newest
-            and (task_too or conversation.places[block].section != "task")
-        ]
-
-    def _words_tokens(self) -> int:
-        return sum(map(self._conversation.tokens.__getitem__, self._words()))
-
-    def _shed_words(
-        self, needed: Callable[[], bool], *, rules_too: bool = False, task_too: bool = False
-    ) -> None:
-        """Cut pastes to their rules, drop messages without a rule, and last of all the rules."""
-        conversation, editor = self._conversation, self._editor
-        if not needed():
-            return
-        for block in self._words(task_too=task_too):
-            if (
-                conversation.tokens[block] > _SHORT_MESSAGE_TOKENS
-                and block.kind == "text"
-                and needed()
-            ):
-                editor.keep_only_rules(block)
-
-        def rank(block: Block) -> int:
-            rules = find_rules(block.original)
-            return (
-                3
-                if conversation.places[block].section == "task"
-                else bool(rules) + any(r.firm for r in rules)
-            )
-
-        for block in sorted(self._words(task_too=task_too), key=rank):
-            if (rank(block) and not rules_too) or not needed():
-                return
-            editor.remove(block, "user_words")
-
-    def _trim_newest(self, excess: int, sections: Iterable[Section], least: int) -> None:
-        """Take `excess` tokens from the longest blocks of the turns that are left."""
-        conversation = self._conversation
-        blocks = [
-            block
-            for block in self._blocks(conversation.turns)
-            if conversation.places[block].section in sections
-            and not (block.is_input or block.part or block.kind == "thinking")
-        ]
-        if excess > 0:
-            sizes = [conversation.tokens[block] for block in blocks]
-            claims = [Claim(1, min(size, least), size) for size in sizes]
-            for block, cap in zip(blocks, divide(sum(sizes) - excess, claims), strict=True):
-                self._editor.trim(block, cap)
+def _fold(editor: Editor, limits: Limits, keep: int, needed: Callable[[], bool]) -> None:
+    """Move the oldest turns into the summary."""
+    conversation = editor.conversation
+    step = limits.room * _WORDS_STEP_SHARE if limits.policy.keep_user_words else -1
+    bounded = conversation.word_tokens
+    while len(conversation.turns) > keep and needed():
+        editor.fold_oldest_turn()
+        # Or more turns would leave to make room for words that are about to be cut.
+        if conversation.word_tokens > bounded + step:
+            bound_words(editor, limits)
+            bounded = conversation.word_tokens
+    bound_words(editor, limits)
+    editor.rewrite_summary(limits.summary(conversation))
 
 
 def _cap_results(editor: Editor, policy: Policy, needed: Callable[[], bool], keep: int = 0) -> None:
     """Hold results and arguments that the model has read to the cap, oldest first."""
     conversation = editor.conversation
     for turn in _untrimmed_turns(conversation, keep):
-        if not needed():
-            return
-        for block in conversation.blocks_of(turn):
+        for block in conversation.blocks_of([turn]):
             if policy.tool_result_cap_tokens and block.kind in ("tool_result", "tool_call"):
+                if not needed():
+                    return
                 editor.trim(block, policy.tool_result_cap_tokens)
         conversation.trimmed_turns += 1
 

@@ -1,6 +1,7 @@
 """Summarises old turns as state, without a model, and checks any other summariser's answer."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
@@ -14,6 +15,7 @@ Summarizer = Callable[[str, Sequence[Block], int], str]
 
 _CHANGED, _FAILED, _DONE, _NOTES = _HEADINGS = ("Changed:", "Failed:", "Done:", "Notes:")
 _LINE_CHARS = 160
+_SHORTEST_LINE_TOKENS = 10
 _log = logging.getLogger("ctxcore")
 
 
@@ -40,24 +42,29 @@ def summarize(
 def digest(previous: str, blocks: Sequence[Block], max_tokens: int, counter: TokenCounter) -> str:
     """Files changed, calls that failed, calls made and the agent's notes: the newest that fit."""
     lines: dict[str, dict[str, None]] = {heading: {} for heading in _HEADINGS}
+    failures: defaultdict[str, list[str]] = defaultdict(list)
     for heading, line in (*_parse(previous), *(fact for b in blocks for fact in _facts(b))):
         lines[heading].pop(line, None)
         lines[heading][line] = None
-        if heading == _DONE:
+        call = line.partition(" → ")[0]
+        if heading == _FAILED:
+            failures[call].append(line)
+        elif heading == _DONE:
             # The same call has since succeeded.
-            call = line.partition(" → ")[0]
-            lines[_FAILED] = {f: None for f in lines[_FAILED] if f.partition(" → ")[0] != call}
+            for failure in failures.pop(call, ()):
+                lines[_FAILED].pop(failure, None)
     room = max_tokens - counter.text("\n".join(_HEADINGS))
-    chosen: set[str] = set()
+    chosen: dict[str, list[str]] = {heading: [] for heading in _HEADINGS}
     for row in zip_longest(*(reversed(lines[heading]) for heading in _HEADINGS)):
-        for line in filter(None, row):
-            if (cost := counter.text(f"- {line}\n")) <= room:
-                chosen.add(line)
+        for heading, line in zip(_HEADINGS, row, strict=True):
+            if line and (cost := counter.text(f"- {line}\n")) <= room:
+                chosen[heading].append(f"- {line}")
                 room -= cost
-        if room < 10:
+        if room < _SHORTEST_LINE_TOKENS:
             break
-    parts = ((heading, [f"- {x}" for x in lines[heading] if x in chosen]) for heading in _HEADINGS)
-    return "\n".join(line for heading, kept in parts if kept for line in (heading, *kept))
+    return "\n".join(
+        line for heading, kept in chosen.items() if kept for line in (heading, *reversed(kept))
+    )
 
 
 def _parse(summary: str) -> Iterator[tuple[str, str]]:
@@ -65,8 +72,11 @@ def _parse(summary: str) -> Iterator[tuple[str, str]]:
     for line in summary.split("\n"):
         if line in _HEADINGS:
             heading = line
-        elif line.strip():
+        elif line.startswith("- "):
             yield heading, line.removeprefix("- ")
+        else:
+            # Another summariser's prose, which as one line would stay or go whole.
+            yield from ((heading, sentence) for sentence in sentences(line))
 
 
 def _facts(block: Block) -> Iterator[tuple[str, str]]:

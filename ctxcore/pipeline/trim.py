@@ -1,6 +1,7 @@
-"""Shortens one block to a number of tokens. The result depends only on the original and the cap."""
+"""Shortens one block to a number of tokens, always from its original, so markers never nest."""
 
 import json
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -11,6 +12,8 @@ from ctxcore.tokens import TokenCounter
 # Each try aims a tenth lower than the last one's overshoot calls for.
 _SHRINK = 0.9
 _LONGEST_ERROR_CHARS = 200
+# An argument this short, such as a path, is kept whole while any other can be cut.
+_SHORT_VALUE_CHARS = 60
 
 
 def trim(
@@ -29,8 +32,8 @@ def trim(
 
 
 def stub(block: Block, note: str) -> Block:
-    what = "attachment" if block.kind == "media" else "result"
-    return block.reworded(f"[Old {what} removed{note}]")
+    what = "Attachment" if block.original.kind == "media" else "Old result"
+    return block.reworded(f"[{what} removed{note}]")
 
 
 def _ends(text: str, chars: int, note: str) -> str:
@@ -61,18 +64,30 @@ def _ends(text: str, chars: int, note: str) -> str:
 
 
 def _arguments(text: str, chars: int, note: str) -> str:
-    """A call's arguments with their long values cut, still valid JSON."""
+    """A call's arguments with their long values cut. JSON stays JSON, and free text stays text."""
     try:
-        value = json.loads(text)
+        value = json.loads(text, parse_constant=str, parse_float=_finite)
     except (ValueError, RecursionError):
         return _ends(text, chars, note)
-    if not isinstance(value, dict):
-        return json.dumps(_ends(text, chars, note), ensure_ascii=False)
-    fields = cast(dict[str, Any], value)
-    each = max(60, chars // max(1, sum(len(str(member)) > 60 for member in fields.values())))
-    shorter = {key: _value(member, each, note) for key, member in fields.items()}
+    fields = cast(dict[str, Any], value) if isinstance(value, dict) else {"input": value}
+    long = sum(len(str(member)) > _SHORT_VALUE_CHARS for member in fields.values())
+    each = max(_SHORT_VALUE_CHARS, chars // max(1, long))
+    shorter: dict[str, object] = {}
+    room = chars
+    for key, member in fields.items():
+        # Many short fields can be as long as one long one.
+        room -= len(key) + min(len(str(member)), _SHORT_VALUE_CHARS)
+        if room < 0:
+            shorter["…"] = f"{len(fields) - len(shorter):,} arguments cut{note}"
+            break
+        shorter[key] = _value(member, each, note)
     # An escaped lone surrogate in the arguments would come out bare.
     return json.dumps(shorter, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _finite(number: str) -> float | str:
+    """1e999 is JSON, but the Infinity that it would be written as is not."""
+    return float(number) if math.isfinite(float(number)) else number
 
 
 def _value(value: object, chars: int, note: str) -> object:

@@ -9,24 +9,7 @@ from openai.types.chat import ChatCompletionMessage
 from ctxcore import ContextManager, Policy, analyze, replay
 from ctxcore.model import InvalidMessage, WindowOverflow
 from tests.logs import ClaudeLog, assistant, chat, prose, texts, tool_turn, user
-
-
-def small(window=2_000, **fields):
-    return Policy(window_tokens=window, output_share=0.0, **fields)
-
-
-def working(turns=12, lines=30):
-    reads = (m for n in range(turns) for m in tool_turn(f"f{n}", prose(f"f{n}", lines)))
-    return [user("Port the parser."), assistant("ok"), user("Don't touch vendor/."), *reads]
-
-
-def run(messages, policy, **options):
-    context = ContextManager(policy, "gpt-4o", **options)
-    for message in messages:
-        if message["role"] == "assistant":
-            context.build()
-        context.add(message)
-    return context
+from tests.pipeline.agent import run, small, working
 
 
 def test_a_conversation_that_fits_comes_back_unchanged():
