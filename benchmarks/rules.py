@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ctxcore import analyze, load
-from ctxcore.analysis.survival import judge_absent
+from ctxcore.analysis.survival import find_doubt
 from ctxcore.model import Block, Session, UnreadableLog
 from ctxcore.signals.rules import find_rules
 from ctxcore.signals.wording import Phrases
@@ -62,7 +62,7 @@ def written_fate(row: dict) -> tuple[str, str]:
     if Phrases([row["instruction"]]).held_by(row["summary"]):
         return label, "verbatim"
     summary = Block("summary", "harness", "user", row["summary"], line=1)
-    return label, judge_absent(row["instruction"], [summary], 1)[0].state
+    return label, "unsure" if find_doubt(row["instruction"], [summary]) else "gone"
 
 
 def main() -> None:

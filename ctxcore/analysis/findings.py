@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 
+from ctxcore.analysis.lifelines import SAW_LESS
 from ctxcore.analysis.phrasing import count_of, cut_name, percent, quoted
 from ctxcore.analysis.report import (
     NOISE_RATIO_CEILING,
@@ -75,18 +75,15 @@ def verdict(report: ThreadReport) -> str:
 
 def _rules_lost(report: ThreadReport, state: RuleState) -> Iterator[Finding]:
     """One finding for each call at which rules went from the window."""
+    cuts = _likeliest_cuts(report)
     lost: defaultdict[int, list[RuleReport]] = defaultdict(list)
     for rule in report.rules:
-        for before, after in pairwise([None, *rule.life]):
-            if (
-                after
-                and after.state == state
-                and rule.line
-                and (not before or before.state != "gone")
-            ):
+        for before, after in zip([None, *rule.life], rule.life, strict=False):
+            was_gone = before and before.state == "gone"
+            if after.state == state and after.reason != SAW_LESS and rule.line and not was_gone:
                 lost[after.call].append(rule)
     for call, rules in sorted(lost.items(), key=lambda item: _weight(item[1]), reverse=True):
-        cut = _cut_at(report, call)
+        cut = cuts.get(call)
         if not cut:
             continue
         subject = quoted(
@@ -114,9 +111,10 @@ def _weight(rules: list[RuleReport]) -> tuple[int, int]:
     return sum(rule.given for rule in rules), len(rules)
 
 
-def _cut_at(report: ThreadReport, call: int) -> CutReport | None:
-    cuts = [cut for cut in report.cuts if cut.call == call and cut.kind != "unexplained"]
-    return max(cuts, key=lambda cut: (cut.kind == "user_words", cut.tokens), default=None)
+def _likeliest_cuts(report: ThreadReport) -> dict[int, CutReport]:
+    """For each call, the cut that most likely took a rule."""
+    ranked = sorted(report.cuts, key=lambda cut: (cut.kind == "user_words", cut.tokens))
+    return {cut.call: cut for cut in ranked if cut.kind not in ("unexplained", "thinking_dropped")}
 
 
 def _overflow(report: ThreadReport) -> Iterator[Finding]:

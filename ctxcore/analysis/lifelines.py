@@ -1,16 +1,17 @@
 """Follows each rule through a thread, call by call."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ctxcore.analysis.report import RuleReport, StateChange
-from ctxcore.analysis.survival import judge_absent
+from ctxcore.analysis.report import RuleReport, RuleState, StateChange
+from ctxcore.analysis.survival import closest_passage, find_doubt
 from ctxcore.model import Block, Call, Section, Stay, Thread
 from ctxcore.signals.rules import find_rules
 from ctxcore.signals.wording import Phrases, phrase
 from ctxcore.tokens import TokenCounter
 
+SAW_LESS = "the provider counted less than the log holds"
 KEY_SECTIONS: tuple[Section, ...] = ("system", "task")
 
 
@@ -22,17 +23,22 @@ class _Rule:
     holders: set[Stay] = field(default_factory=set[Stay])
     within: list["_Rule"] = field(default_factory=list["_Rule"])
     """Longer rules that contain this one, whose tokens already count it."""
+    contains: list["_Rule"] = field(default_factory=list["_Rule"])
+    key_tokens: int = 0
+    """What it adds to the key instructions now."""
 
 
 class Lifelines:
     def __init__(self, thread: Thread, given: Sequence[str], counter: TokenCounter) -> None:
+        self.key_tokens = 0
+        """The rules in the window that no key section already counts."""
         self._thread = thread
         self._rules = _collect(thread, given, counter)
         self._phrases = Phrases([rule.report.text for rule in self._rules])
         self._held: dict[str, set[int]] = {}
         self._window: dict[Block, None] = {}
         self._present: set[_Rule] = set()
-        self._unsure: dict[_Rule, Block] = {}
+        self._in_doubt_by: defaultdict[Block, list[_Rule]] = defaultdict(list)
         self._doubted = False
         self._rewound = {
             (cut.call, block) for cut in thread.cuts if cut.kind == "rewind" for block in cut.left
@@ -41,11 +47,14 @@ class Lifelines:
             for inner in self._held_by(rule.report.text):
                 if inner is not rule:
                     inner.within.append(rule)
+                    rule.contains.append(inner)
         self._said_at: defaultdict[int, list[_Rule]] = defaultdict(list)
         self._find_sources()
 
-    def advance(self, call: int, ended: list[Stay], started: list[Stay], *, doubted: bool) -> bool:
-        """Move to the next call, and say whether that touched any rule.
+    def advance(
+        self, call: int, ended: list[Stay], started: list[Stay], *, doubted: bool
+    ) -> dict[str, int]:
+        """Move to the next call. Returns each rule whose part of `key_tokens` changed, with it.
 
         `doubted`: the provider saw less than the log holds, so presence proves nothing.
         """
@@ -60,43 +69,58 @@ class Lifelines:
             for rule in self._held_by(stay.block.text):
                 rule.holders.add(stay)
                 touched.setdefault(rule)
-        if ended:
-            for rule in [r for r, block in self._unsure.items() if block not in self._window]:
-                touched.setdefault(rule)
+        for block in (stay.block for stay in ended if stay.block not in self._window):
+            for rule in self._in_doubt_by.pop(block, ()):
+                if rule.report.life[-1].state == "unsure":
+                    touched.setdefault(rule)
         if doubted != self._doubted:
             touched = dict.fromkeys(self._present) | touched
         self._doubted = doubted
         for rule, left_with in touched.items():
             if rule.said_at and rule.said_at <= call:
                 self._judge(rule, call, left_with)
-        return bool(touched)
-
-    def key_rules(self) -> Iterable[tuple[str, int]]:
-        """The rules in the window that no key section already counts, with their tokens."""
-        for rule in sorted(self._present, key=lambda rule: (rule.said_at, rule.report.text)):
-            counted = any(stay.section in KEY_SECTIONS for stay in rule.holders)
-            if not counted and not any(outer in self._present for outer in rule.within):
-                yield rule.report.text, rule.tokens
+        return self._recount([each for rule in touched for each in (rule, *rule.contains)])
 
     def reports(self) -> list[RuleReport]:
         return [rule.report for rule in self._rules if rule.report.life]
 
     def _judge(self, rule: _Rule, call: int, left_with: Block | None) -> None:
-        self._unsure.pop(rule, None)
+        state: RuleState = "unsure"
+        reason, doubt = None, None
         self._present.discard(rule)
-        life = rule.report.life
         if rule.holders:
             self._present.add(rule)
-            reason = "the provider counted less than the log holds" if self._doubted else None
-            change = StateChange(call=call, state="unsure" if reason else "verbatim", reason=reason)
+            if self._doubted:
+                reason = SAW_LESS
+            else:
+                state = "verbatim"
         elif (call, left_with) in self._rewound:
-            change = StateChange(call=call, state="lifted", reason="the conversation was rewound")
+            state, reason = "lifted", "the conversation was rewound"
+        elif doubt := find_doubt(rule.report.text, reversed(self._window)):
+            reason = doubt.reason
+            self._in_doubt_by[doubt.block].append(rule)
         else:
-            change, evidence = judge_absent(rule.report.text, self._window, call)
-            if evidence:
-                self._unsure[rule] = evidence
-        if not life or life[-1].state != change.state:
+            state = "gone"
+        life = rule.report.life
+        # A rule that leaves while already `unsure` gets an entry too, or its cut would not show.
+        if not life or life[-1].state != state or (doubt and left_with):
+            change = StateChange(call=call, state=state, reason=reason)
+            if doubt:
+                change.passage = closest_passage(rule.report.text, doubt.block)
+                change.line = doubt.block.line
             life.append(change)
+
+    def _recount(self, rules: list[_Rule]) -> dict[str, int]:
+        changes: dict[str, int] = {}
+        for rule in rules:
+            counted = any(stay.section in KEY_SECTIONS for stay in rule.holders) or any(
+                outer in self._present for outer in rule.within
+            )
+            tokens = rule.tokens if rule in self._present and not counted else 0
+            if tokens != rule.key_tokens:
+                self.key_tokens += tokens - rule.key_tokens
+                changes[rule.report.text] = rule.key_tokens = tokens
+        return changes
 
     def _held_by(self, text: str) -> list[_Rule]:
         if text not in self._held:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ctxcore.analysis.bounds import budget_reports, lacks, limits
 from ctxcore.analysis.findings import find, saw_less, verdict
@@ -12,6 +13,9 @@ from ctxcore.policy import Policy
 from ctxcore.signals.noise import CAUSES, Noise, NoiseTracker
 from ctxcore.tokens import CallSize, TokenCounter, call_sizes
 
+K = TypeVar("K")
+V = TypeVar("V")
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Analysis:
@@ -20,13 +24,20 @@ class Analysis:
     thread: Thread
     report: ThreadReport
     noise_changes: list[dict[Block, Noise]]
-    key_rules: list[tuple[tuple[str, int], ...]]
-    """For each call, the rules that count as key instructions, with their tokens."""
+    key_changes: list[dict[str, int]]
+
+    def key_rules_at(self, call: int) -> dict[str, int]:
+        """The rules that count as key instructions at a call, with their tokens."""
+        return _standing(self.key_changes[:call])
 
     def noise_at(self, call: int) -> dict[Block, Noise]:
         """Each noisy block in a call's window, with its tokens by cause."""
-        latest = {b: noise for changes in self.noise_changes[:call] for b, noise in changes.items()}
-        return {block: noise for block, noise in latest.items() if noise}
+        return _standing(self.noise_changes[:call])
+
+
+def _standing(changes: list[dict[K, V]]) -> dict[K, V]:
+    latest = {key: value for change in changes for key, value in change.items()}
+    return {key: value for key, value in latest.items() if value}
 
 
 def analyze_thread(
@@ -41,7 +52,7 @@ def analyze_thread(
     noise, lifelines = NoiseTracker(counter.text), Lifelines(thread, rules, counter)
     calls: list[CallReport] = []
     noise_changes: list[dict[Block, Noise]] = []
-    key_rules: list[tuple[tuple[str, int], ...]] = []
+    key_changes: list[dict[str, int]] = []
     for (call, ended, started), size in zip(thread.changes(), call_sizes(thread), strict=True):
         moved = {stay.block for stay in ended} & {stay.block for stay in started}
         for stay in sorted(started, key=lambda stay: stay.position):
@@ -52,10 +63,9 @@ def analyze_thread(
                 noise.leave(stay.block)
         noise_changes.append(noise.settle())
         doubted = saw_less(size.unlogged_tokens, size.logged_tokens)
-        changed = lifelines.advance(call.number, ended, started, doubted=doubted)
-        key_rules.append(tuple(lifelines.key_rules()) if changed or not calls else key_rules[-1])
+        key_changes.append(lifelines.advance(call.number, ended, started, doubted=doubted))
         by_cause = {cause: noise.totals[cause] for cause in CAUSES if noise.totals[cause]}
-        calls.append(_call_report(call, size, by_cause, sum(t for _, t in key_rules[-1])))
+        calls.append(_call_report(call, size, by_cause, lifelines.key_tokens))
 
     # An estimate never outranks what the provider reported for a log that has usage throughout.
     measured = [c for c in calls if c.counted == "reported" or thread.windows != "recorded"]
@@ -84,7 +94,7 @@ def analyze_thread(
     )
     report.findings = find(report, policy)
     report.verdict = verdict(report)
-    return Analysis(thread, report, noise_changes, key_rules)
+    return Analysis(thread, report, noise_changes, key_changes)
 
 
 def _call_report(call: Call, size: CallSize, noise: dict[str, int], rule_tokens: int) -> CallReport:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ctxcore.analysis.report import StateChange
 from ctxcore.model import Block
 from ctxcore.signals.memo import per_block
 from ctxcore.signals.rules import sentences
@@ -35,45 +34,52 @@ class _Passage(NamedTuple):
     terms: frozenset[str]
 
 
-def judge_absent(rule: str, window: Iterable[Block], call: int) -> tuple[StateChange, Block | None]:
-    """The rule's state, and for `unsure` the block that casts the doubt."""
-    wanted = terms(rule[lead_in.end() :] if (lead_in := _LEAD_IN.match(rule)) else rule)
-    doubt: tuple[str, Block] | None = None
-    # Whether a passage is close enough to count, then how close it is.
-    best: tuple[tuple[bool, float], _Passage, Block] | None = None
-    for block in window:
+class Doubt(NamedTuple):
+    reason: str
+    block: Block
+
+
+def find_doubt(rule: str, newest_first: Iterable[Block]) -> Doubt | None:
+    """Why the rule may still be in the window. None means that it is gone.
+
+    The newest doubt is enough, and is the one that will last longest.
+    """
+    wanted = _terms_of(rule)
+    for block in newest_first:
         is_summary = block.kind == "summary"
-        if block.kind not in ("summary", "system", "pin", "text") or block.role == "tool":
-            continue
-        if is_summary:
-            doubt = doubt or _doubt(rule, block)
         needed = _CLOSE_IN_SUMMARY if is_summary and block.line else _CLOSE_ELSEWHERE
-        for passage in _passages(block):
-            shared = len(wanted & passage.terms) / max(len(wanted), 1)
-            rank = (shared >= needed, shared)
-            if shared and (is_summary or rank[0]) and (not best or rank > best[0]):
-                best = (rank, passage, block)
-    if best and best[0][0]:
-        doubt = "a passage comes close, and may or may not say the same", best[2]
-    if not doubt:
-        return StateChange(call=call, state="gone"), None
-    reason, source = doubt
-    closest = best[1].text if best else None
-    line = (best[2] if best else source).line
-    return StateChange(call=call, state="unsure", passage=closest, line=line, reason=reason), source
+        if any(_shared(wanted, passage) >= needed for passage in _passages(block)):
+            return Doubt("a passage comes close, and may or may not say the same", block)
+        if is_summary and (reason := _could_reword(rule, block)):
+            return Doubt(reason, block)
+    return None
 
 
-def _doubt(rule: str, summary: Block) -> tuple[str, Block] | None:
+def closest_passage(rule: str, block: Block) -> str | None:
+    wanted = _terms_of(rule)
+    best = max(_passages(block), key=lambda passage: _shared(wanted, passage), default=None)
+    return best.text if best and _shared(wanted, best) else None
+
+
+def _terms_of(rule: str) -> frozenset[str]:
+    return terms(rule[lead_in.end() :] if (lead_in := _LEAD_IN.match(rule)) else rule)
+
+
+def _shared(wanted: frozenset[str], passage: _Passage) -> float:
+    return len(wanted & passage.terms) / max(len(wanted), 1)
+
+
+def _could_reword(rule: str, summary: Block) -> str | None:
     """Why a summary could hold the rule without sharing its words."""
     if not summary.text:
-        return "the summary is not readable", summary
+        return "the summary is not readable"
     # The pipeline's own summary has no line. It only quotes, so it never rewords or translates.
     if not summary.line:
         return None
     if is_chinese(rule) != is_chinese(summary.text):
-        return "the summary is in another language", summary
+        return "the summary is in another language"
     if _rewords_rules(summary):
-        return "the summary states rules in its own words", summary
+        return "the summary states rules in its own words"
     return None
 
 
@@ -85,4 +91,6 @@ def _rewords_rules(summary: Block) -> bool:
 
 @per_block
 def _passages(block: Block) -> tuple[_Passage, ...]:
+    if block.kind not in ("summary", "system", "pin", "text") or block.role == "tool":
+        return ()
     return tuple(_Passage(sentence, terms(sentence)) for sentence in sentences(block.text))

@@ -199,7 +199,9 @@ class MessageReader:
         calls = self._by_id.get(call_id)
         if not calls:
             return None
-        call = calls.pop()
+        # Where one reply gives all its calls the same id, results come in their order.
+        call = next((c for c in self._unanswered if c.call_id == call_id), calls[-1])
+        calls.remove(call)
         if not calls:
             del self._by_id[call_id]
         self._unanswered.pop(call, None)

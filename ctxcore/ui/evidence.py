@@ -165,8 +165,8 @@ def key_instructions(analysis: Analysis, number: int) -> None:
         f"Key instructions are {call.key_tokens:,} tokens, "
         f"{percent(call.key_ratio)} of the input, {verdict}.",
     )
-    if rules := analysis.key_rules[number - 1]:
-        table([{"Rule": text, "Tokens": tokens} for text, tokens in rules])
+    if rules := analysis.key_rules_at(number):
+        table([{"Rule": text, "Tokens": tokens} for text, tokens in rules.items()])
     if stays := [stay for stay in analysis.thread.window(number) if stay.section in KEY_SECTIONS]:
         sections = {"Section": [stay.section for stay in stays]}
         blocks.browse(analysis.thread, [stay.block for stay in stays], "key", sections)

@@ -101,3 +101,10 @@ def test_a_servers_compaction_block_replaces_the_messages_before_it():
 def test_a_vendors_reasoning_is_thinking(key):
     thread = chat(user("hi"), assistant("yes") | {key: "hmm"}).threads[0]
     assert (thread.blocks[1].kind, thread.blocks[1].text) == ("thinking", "hmm")
+
+
+def test_calls_that_share_an_id_in_one_reply_pair_in_order():
+    (first, one), (second, two) = tool_turn("0", "1", "first"), tool_turn("0", "2", "second")
+    first["tool_calls"] += second["tool_calls"]
+    thread = chat(user("hi"), first, one, two).threads[0]
+    assert [b.answers.name for b in thread.blocks if b.answers] == ["first", "second"]
