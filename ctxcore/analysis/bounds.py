@@ -31,7 +31,7 @@ def budget_reports(
     reports: list[BudgetReport] = []
     for budget, share in policy.shares().items():
         used = [sum(call.sections.get(s, 0) for s in budget.sections) for call in calls]
-        peak = calls[used.index(max(used))]
+        peak = max(calls, key=lambda call: (used[call.number - 1], call.input_tokens))
         reports.append(
             BudgetReport(
                 name=budget.name,

@@ -14,6 +14,7 @@ from ctxcore.analysis.report import (
     ThreadReport,
 )
 from ctxcore.policy import Policy
+from ctxcore.signals.rules import reads_as_rule
 
 # Calibration errs by a few percent, and a short request by some dozens of tokens.
 _SAW_LESS_SHARE = 0.05
@@ -86,9 +87,7 @@ def _rules_lost(report: ThreadReport, state: RuleState) -> Iterator[Finding]:
         cut = cuts.get(call)
         if not cut:
             continue
-        subject = quoted(
-            min(rules, key=lambda r: (not r.given, len(r.text) > _HEADLINE_CHARS)).text
-        )
+        subject = quoted(max(rules, key=_quotable).text)
         if len(rules) > 1:
             subject += f" and {count_of(len(rules) - 1, 'more rule')}"
         where = f"the {cut_name(cut.kind)} before call {call}"
@@ -105,6 +104,13 @@ def _rules_lost(report: ThreadReport, state: RuleState) -> Iterator[Finding]:
             ),
             fix="Pin the rule, or use a policy that keeps the user's words.",
         )
+
+
+def _quotable(rule: RuleReport) -> tuple[bool, ...]:
+    """The user's own rule first, then a statement, a firm one, a short one."""
+    is_statement = not rule.text.endswith(("?", "？"))
+    firm = reads_as_rule(rule.text, firm_only=True)
+    return rule.given, is_statement, firm, len(rule.text) <= _HEADLINE_CHARS
 
 
 def _weight(rules: list[RuleReport]) -> tuple[int, int]:

@@ -23,6 +23,11 @@ class CallSize(NamedTuple):
         return self.logged_tokens + self.unlogged_tokens
 
 
+def _framing_section(sections: dict[Section, int]) -> Section:
+    order: tuple[Section, ...] = ("history", "tool_results", "current", "task", "summary", "system")
+    return max(order, key=lambda section: sections[section] > 0)
+
+
 def call_sizes(thread: Thread) -> list[CallSize]:
     """One size for each call of a sized thread. A reported total is never changed."""
     counter = TokenCounter(thread.model, thread.calibration)
@@ -37,9 +42,9 @@ def call_sizes(thread: Thread) -> list[CallSize]:
                 blocks[stay.block.kind] += sign
         sections = running.copy()
         # The request's own tokens belong to no block. Most of them introduce the tools; without
-        # tools they are few, and go where they distort least.
+        # tools they are few, and go with the dialogue, so that the system prompt keeps one size.
         has_tools = blocks["tool_definition"] > 0
-        section = "tool_definitions" if has_tools else max(sections, key=sections.__getitem__)
+        section = "tool_definitions" if has_tools else _framing_section(sections)
         sections[section] += counter.request(
             has_system=blocks["system"] > 0,
             has_tools=has_tools,

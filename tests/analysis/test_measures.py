@@ -206,3 +206,9 @@ def test_the_healthy_sample_is_told_so():
     report = sample("healthy.jsonl")
     assert report.verdict.startswith("This session looks healthy")
     assert (report.findings, report.peak.key_verdict) == ([], "pass")
+
+
+def test_without_a_limit_a_constant_layer_is_held_against_the_largest_input():
+    messages = [{"role": "system", "content": "Be brief."}, user("Go."), *tool_turn("a", prose(1))]
+    report = analyze(chat(*messages, model="home-made")).threads[0]
+    assert report.budgets[0].budget_tokens == round(0.1 * report.calls[-1].input_tokens)
