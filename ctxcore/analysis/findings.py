@@ -59,7 +59,7 @@ def verdict(report: ThreadReport) -> str:
     if worst:
         return worst.title
     present, total = report.rules_present()
-    cuts = sum(cut.kind != "thinking_dropped" for cut in report.cuts)
+    cuts = sum(not cut.is_routine for cut in report.cuts)
     if present < total:
         rules = f"{present} of {count_of(total, 'rule')} can be found in the last window"
         return f"No loss is shown, but only {rules}."
@@ -120,7 +120,7 @@ def _weight(rules: list[RuleReport]) -> tuple[int, int]:
 def _likeliest_cuts(report: ThreadReport) -> dict[int, CutReport]:
     """For each call, the cut that most likely took a rule."""
     ranked = sorted(report.cuts, key=lambda cut: (cut.kind == "user_words", cut.tokens))
-    return {cut.call: cut for cut in ranked if cut.kind not in ("unexplained", "thinking_dropped")}
+    return {cut.call: cut for cut in ranked if cut.kind != "unexplained" and not cut.is_routine}
 
 
 def _overflow(report: ThreadReport) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from ctxcore.analysis.bounds import budget_reports, lacks, limits
 from ctxcore.analysis.findings import find, saw_less, verdict
 from ctxcore.analysis.lifelines import KEY_SECTIONS, Lifelines
 from ctxcore.analysis.report import KEY_RATIO_FLOOR, CallReport, CutReport, KeyVerdict, ThreadReport
-from ctxcore.model import LAYERS, Block, Call, Cut, Thread
+from ctxcore.model import LAYERS, Block, Call, Cut, Thread, without_moves
 from ctxcore.policy import Policy
 from ctxcore.signals.noise import CAUSES, Noise, NoiseTracker
 from ctxcore.tokens import CallSize, TokenCounter, call_sizes
@@ -54,13 +54,11 @@ def analyze_thread(
     noise_changes: list[dict[Block, Noise]] = []
     key_changes: list[dict[str, int]] = []
     for (call, ended, started), size in zip(thread.changes(), call_sizes(thread), strict=True):
-        moved = {stay.block for stay in ended} & {stay.block for stay in started}
-        for stay in sorted(started, key=lambda stay: stay.position):
-            if stay.block not in moved:
-                noise.enter(stay.block, thread.tokens[stay.block], stay.position)
-        for stay in ended:
-            if stay.block not in moved:
-                noise.leave(stay.block)
+        left, entered = without_moves(ended, started)
+        for stay in entered:
+            noise.enter(stay.block, thread.tokens[stay.block], stay.position)
+        for stay in left:
+            noise.leave(stay.block)
         noise_changes.append(noise.settle())
         doubted = saw_less(size.unlogged_tokens, size.logged_tokens)
         key_changes.append(lifelines.advance(call.number, ended, started, doubted=doubted))

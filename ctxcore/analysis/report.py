@@ -55,6 +55,11 @@ class CutReport(BaseModel):
     replacement_tokens: int | None
     """The size of what took its place. None where the log hides it."""
 
+    @property
+    def is_routine(self) -> bool:
+        """Providers drop old reasoning as a matter of course, so it is marked but not counted."""
+        return self.kind == "thinking_dropped"
+
 
 class StateChange(BaseModel):
     call: int

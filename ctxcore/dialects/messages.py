@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ctxcore.dialects.authors import classify_user_text
-from ctxcore.dialects.fields import Json, array, as_text, obj, string
 from ctxcore.model import Author, Block, Kind, Role
+from ctxcore.model.fields import Json, array, as_text, obj, string
 
 _ROLES: dict[str, Role] = {
     "system": "system",

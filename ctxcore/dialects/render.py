@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ctxcore.dialects.fields import Json, obj, string
 from ctxcore.model import Block, InvalidMessage
+from ctxcore.model.fields import Json, obj, string
 
 _DATA_URL = re.compile(r"data:([^;,]+);base64,(.*)", re.DOTALL)
 _OPENAI_PARTS = {"image_url", "input_audio", "file"}

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ctxcore.dialects.fields import Json, array, as_text, count, obj, string
 from ctxcore.dialects.messages import MessageReader
 from ctxcore.model import Block, Usage
+from ctxcore.model.fields import Json, array, as_text, count, obj, string
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 

@@ -5,9 +5,10 @@ from math import ceil
 from typing import NamedTuple
 
 from ctxcore.analysis.phrasing import count_of, cut_name, short
-from ctxcore.analysis.report import CallReport, ThreadReport
+from ctxcore.analysis.report import ThreadReport
 from ctxcore.export.lettering import INK, MUTED, RULED, label, width
 from ctxcore.export.palette import ALARM, GUIDE, LAYER_COLOURS
+from ctxcore.export.stack import stack
 
 _HEIGHT = 260
 # More columns than this are under two pixels wide, so each then shows the largest of its calls.
@@ -80,15 +81,8 @@ def _ticks(largest: float, most: int) -> range:
     return range(0, int(largest) + 1, next(step for step in steps if step * most >= largest))
 
 
-def _sizes(call: CallReport) -> dict[str, int]:
-    return call.layers | {"unlogged": max(call.unlogged_tokens, 0)}
-
-
 def _layers(thread: ThreadReport, plot: _Plot) -> Iterator[str]:
-    calls, colours = thread.calls, dict(LAYER_COLOURS)
-    if thread.windows == "replayed":
-        # A policy's window covers only logged tokens, so the rest must not lie under its limit.
-        colours["unlogged"] = colours.pop("unlogged")
+    calls = thread.calls
     step = ceil(len(calls) / _COLUMNS)
     starts = range(0, len(calls), step)
     shown = [max(calls[i : i + step], key=lambda call: call.input_tokens) for i in starts]
@@ -101,9 +95,9 @@ def _layers(thread: ThreadReport, plot: _Plot) -> Iterator[str]:
         return f'<path d="{path}" fill="{fill}"/>' if lows != highs else ""
 
     lows = [0] * len(shown)
-    for layer, colour in colours.items():
-        highs = [low + _sizes(call).get(layer, 0) for low, call in zip(lows, shown, strict=True)]
-        yield band(lows, highs, colour)
+    for layer, sizes in stack(thread, shown).items():
+        highs = [low + size for low, size in zip(lows, sizes, strict=True)]
+        yield band(lows, highs, LAYER_COLOURS[layer])
         lows = highs
     yield band([call.input_tokens for call in shown], lows, "url(#hatch)")
 
@@ -122,8 +116,8 @@ def _cuts(thread: ThreadReport, plot: _Plot) -> Iterator[str]:
     """Every cut gets a mark. Those with a finding, then the largest, get a name while one fits."""
     top, taken = plot.bottom - _HEIGHT, list[tuple[float, float]]()
     blamed = {finding.call for finding in thread.findings if finding.severity != "note"}
-    routine = [cut for cut in thread.cuts if cut.kind == "thinking_dropped"]
-    cuts = [cut for cut in thread.cuts if cut.kind != "thinking_dropped"]
+    routine = [cut for cut in thread.cuts if cut.is_routine]
+    cuts = [cut for cut in thread.cuts if not cut.is_routine]
     for group, colour in ((routine, GUIDE), (cuts, ALARM)):
         yield from (_mark(plot.x(call), top, colour) for call in sorted({c.call for c in group}))
     for cut in sorted(cuts, key=lambda cut: (cut.call not in blamed, -cut.tokens)):
@@ -142,11 +136,11 @@ def _mark(x: float, y: float, colour: str) -> str:
 
 
 def _legend(thread: ThreadReport, left: float, right: float, y: float) -> tuple[list[str], float]:
-    used = {layer for call in thread.calls for layer, tokens in _sizes(call).items() if tokens}
+    used = stack(thread, thread.calls)
     fills = {layer: colour for layer, colour in LAYER_COLOURS.items() if layer in used}
     if any(call.unlogged_tokens < 0 for call in thread.calls):
         fills["logged, but not counted by the provider"] = "url(#hatch)"
-    routine = sum(cut.kind == "thinking_dropped" for cut in thread.cuts)
+    routine = sum(cut.is_routine for cut in thread.cuts)
     marks = {cut_name("thinking_dropped"): GUIDE} if routine else {}
     if cuts := len(thread.cuts) - routine:
         marks = {count_of(cuts, "cut"): ALARM} | marks

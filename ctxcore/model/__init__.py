@@ -21,6 +21,7 @@ from ctxcore.model.thread import (
     Swap,
     Thread,
     Usage,
+    without_moves,
 )
 from ctxcore.model.window import Band, Place, Window
 
@@ -53,4 +54,5 @@ __all__ = [
     "Usage",
     "Window",
     "WindowOverflow",
+    "without_moves",
 ]

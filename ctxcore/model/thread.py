@@ -45,6 +45,14 @@ class Stay:
     section: Section
 
 
+def without_moves(ended: list[Stay], started: list[Stay]) -> tuple[list[Stay], list[Stay]]:
+    """The stays of blocks that really left, and in window order of those that really entered."""
+    moved = {stay.block for stay in ended} & {stay.block for stay in started}
+    left = [stay for stay in ended if stay.block not in moved]
+    entered = (stay for stay in started if stay.block not in moved)
+    return left, sorted(entered, key=lambda stay: stay.position)
+
+
 @dataclass(frozen=True, slots=True)
 class Cut:
     """Text leaving the window, and what took its place."""

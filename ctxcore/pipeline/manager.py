@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from ctxcore.dialects import RENDERERS, MessageReader, is_message, read_tools, read_usage
-from ctxcore.dialects.fields import string
 from ctxcore.dialects.render import missing_result
 from ctxcore.model import Band, Block, InvalidMessage, Place, WindowOverflow
+from ctxcore.model.fields import string
 from ctxcore.pipeline.conversation import Conversation
 from ctxcore.pipeline.edits import Editor, Loss, node_id
 from ctxcore.pipeline.fit import fit, has_work

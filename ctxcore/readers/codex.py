@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 from ctxcore.dialects import MessageReader, read_tools, read_usage
-from ctxcore.dialects.fields import Json, array, count, obj, string
 from ctxcore.model import Block, Mark, Recorder, Thread
+from ctxcore.model.fields import Json, array, count, obj, string
 from ctxcore.readers.records import Record, Warnings, rows_of
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")

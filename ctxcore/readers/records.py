@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
 from typing import Any, BinaryIO, NamedTuple
 
-from ctxcore.dialects.fields import Json, array, obj
 from ctxcore.model import LogWarning, UnreadableLog
+from ctxcore.model.fields import Json, array, obj
 
 # Strings are matched only to skip them. One that is cut off runs to the end.
 _BRACKETS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[\]{}])', re.DOTALL)

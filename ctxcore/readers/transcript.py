@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxcore.dialects import MessageReader, is_message, read_preamble, read_tools, read_usage
-from ctxcore.dialects.fields import Json, array, as_text, obj, string
 from ctxcore.dialects.messages import content_parts, role_of
 from ctxcore.model import Block, Recorder, Thread
+from ctxcore.model.fields import Json, array, as_text, obj, string
 from ctxcore.readers.records import Record, Warnings
 
 _MESSAGE_LISTS = ("messages", "traj", "conversation_history")

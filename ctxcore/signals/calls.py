@@ -2,9 +2,10 @@
 
 import json
 import re
-from typing import Any, Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 from ctxcore.model import Block
+from ctxcore.model.fields import Json, array, obj
 from ctxcore.signals.memo import per_block
 
 _PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path", "filename")
@@ -69,16 +70,13 @@ def failed(result: Block) -> bool:
     return result.is_error or bool(_FAILURE.search(result.text[:200]))
 
 
-def _arguments(text: str) -> dict[str, Any]:
+def _arguments(text: str) -> Json:
     try:
-        value = json.loads(text)
+        return obj(json.loads(text))
     except (ValueError, RecursionError):
         return {}
-    return cast(dict[str, Any], value) if isinstance(value, dict) else {}
 
 
 def _command(value: object) -> str:
-    if not isinstance(value, list):
-        return str(value)
-    words = [str(word) for word in cast(list[object], value)]
+    words = [str(word) for word in array(value)] or [str(value)]
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ctxcore.model import Block, Call, Thread
+from ctxcore.model import Block, Call, Thread, without_moves
 
 
 class Step(NamedTuple):
@@ -37,10 +37,9 @@ def steps_of(thread: Thread) -> Iterator[Step]:
     removed: list[Block] = []
     after_cut = False
     for call, ended, started in thread.changes():
-        moved = {stay.block for stay in ended} & {stay.block for stay in started}
-        started.sort(key=lambda stay: stay.position)
-        added += [stay.block for stay in started if stay.block not in moved]
-        removed += [stay.block for stay in ended if stay.block not in moved]
+        left, entered = without_moves(ended, started)
+        added += [stay.block for stay in entered]
+        removed += [stay.block for stay in left]
         after_cut |= call.number in cut_calls
         if not call.usage:
             continue

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ctxcore.dialects.fields import obj
 from ctxcore.model import Thread
+from ctxcore.model.fields import obj
 from ctxcore.readers.claude_code.tree import read_trees
 from ctxcore.readers.claude_code.walk import record_thread
 from ctxcore.readers.records import Record, Warnings, rows_of

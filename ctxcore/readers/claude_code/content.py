@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ctxcore.dialects import MessageReader
-from ctxcore.dialects.fields import Json, array, obj, string
 from ctxcore.model import Block
+from ctxcore.model.fields import Json, array, obj, string
 
 # The human's words inside a tool result: a rejection's reason, or answers with their questions.
 _HUMAN_IN_RESULT = re.compile(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ctxcore.dialects import MessageReader, read_usage
-from ctxcore.dialects.fields import Json, array, obj, string
 from ctxcore.model import Block, Usage
+from ctxcore.model.fields import Json, array, obj, string
 from ctxcore.readers.claude_code.content import attachment_blocks, user_blocks
 from ctxcore.readers.records import Record, Warnings, rows_of
 

@@ -6,6 +6,7 @@ from ctxcore.analysis.findings import saw_less
 from ctxcore.analysis.phrasing import clipped, cut_name, short
 from ctxcore.analysis.report import CutReport, ThreadReport
 from ctxcore.export.palette import ALARM, GUIDE, LAYER_COLOURS
+from ctxcore.export.stack import stack
 from ctxcore.ui.charts.plot import (
     Figure,
     Spec,
@@ -44,14 +45,7 @@ def layers(
 ) -> Figure:
     """A `wide` chart has the space to label more cuts, and to quote the rules that were lost."""
     calls, top = report.calls, top or top_of(report)
-    series = {layer: [call.layers.get(layer, 0) for call in calls] for layer in LAYER_COLOURS}
-    if report.windows == "replayed":
-        # A policy's window covers logged tokens, so `unlogged` goes on top, past its line.
-        del series["unlogged"]
-    series["unlogged"] = [max(0, call.unlogged_tokens) for call in calls]
-    data = [
-        area(name, values, LAYER_COLOURS[name]) for name, values in series.items() if any(values)
-    ]
+    data = [area(name, ys, LAYER_COLOURS[name]) for name, ys in stack(report, calls).items()]
     if any(saw_less(call.unlogged_tokens, call.logged_tokens) for call in calls):
         unseen = [min(0, call.unlogged_tokens) for call in calls]
         data.append(area("not sent", unseen, GUIDE, hatched=True))
@@ -60,10 +54,8 @@ def layers(
         data.append(line(label, [tokens] * len(calls), color=_LIMIT_COLOUR, dash=dash))
 
     largest = {cut.call: cut for cut in sorted(report.cuts, key=lambda cut: cut.tokens)}
-    cuts = [cut for cut in largest.values() if cut.kind != "thinking_dropped"]
-    if minor := [
-        (cut.call - 0.5, top) for cut in largest.values() if cut.kind == "thinking_dropped"
-    ]:
+    cuts = [cut for cut in largest.values() if not cut.is_routine]
+    if minor := [(cut.call - 0.5, top) for cut in largest.values() if cut.is_routine]:
         data.append(markers("thinking cut", minor, symbol="triangle-down", size=6, color=GUIDE))
     if cuts:
         points, size = [(cut.call - 0.5, top) for cut in cuts], 9 if len(cuts) < 40 else 5
